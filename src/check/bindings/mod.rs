@@ -1,0 +1,5 @@
+//! Validation against bindings.
+
+use crate::diagnostic::Rule;
+
+pub static RULES: &[&Rule] = &[];

@@ -1,0 +1,5 @@
+//! Whether a FIT will boot.
+
+use crate::diagnostic::Rule;
+
+pub static RULES: &[&Rule] = &[];

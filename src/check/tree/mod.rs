@@ -1,0 +1,5 @@
+//! dtc's checks.
+
+use crate::diagnostic::Rule;
+
+pub static RULES: &[&Rule] = &[];

@@ -1,0 +1,57 @@
+//! The list of subcommands. Help, man pages and completions all come from it.
+
+use clap::{Parser, Subcommand};
+
+use super::global::Global;
+use super::*;
+use crate::diagnostic::Result;
+
+#[derive(Parser)]
+#[command(name = "mkfit", version, about, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+macro_rules! commands {
+    ($($variant:ident: $module:ident,)*) => {
+        #[derive(Subcommand)]
+        pub enum Command {
+            $($variant(Box<$module::Args>),)*
+            Compat(compat::Args),
+        }
+
+        impl Command {
+            pub fn name(&self) -> &'static str {
+                match self {
+                    $(Self::$variant(_) => stringify!($module),)*
+                    Self::Compat(_) => "compat",
+                }
+            }
+
+            pub fn run(&self, global: &Global, report: &mut Report) -> Result<Reply> {
+                match self {
+                    $(Self::$variant(args) => $module::run(args, global, report),)*
+                    Self::Compat(_) => unreachable!("a stand-in has its own output and exit codes"),
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    Pack: pack,
+    Append: append,
+    Compile: compile,
+    Decompile: decompile,
+    Overlay: overlay,
+    Check: check,
+}
+
+impl Command {
+    pub fn reports_to_ci(&self) -> bool {
+        matches!(self, Self::Check(_))
+    }
+}

@@ -1,0 +1,1 @@
+//! The options of the preprocessor and the compiler.

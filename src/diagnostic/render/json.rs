@@ -1,0 +1,50 @@
+//! Findings as JSON; `schemas/output.schema.json` describes it.
+
+use serde_json::{json, Value};
+
+use crate::diagnostic::Finding;
+
+pub fn finding(finding: &Finding) -> Value {
+    let mut object = json!({
+        "rule": finding.rule.name,
+        "severity": finding.severity.name(),
+        "message": finding.message,
+        "file": finding.file().to_string_lossy(),
+    });
+    if let Some(position) = &finding.location.position {
+        object["line"] = json!(position.line);
+        object["column"] = json!(position.column);
+    }
+    for (field, text) in [("node", &finding.node), ("binding", &finding.binding)] {
+        if let Some(text) = text {
+            object[field] = json!(text);
+        }
+    }
+    for (field, list) in [("help", &finding.help), ("seen_in", &finding.seen_in)] {
+        if !list.is_empty() {
+            object[field] = json!(list);
+        }
+    }
+    let trail = finding.location.trail.iter().map(|(how, location)| {
+        json!({ "how": how, "file": location.file.to_string_lossy(), "line": location.line() })
+    });
+    if !finding.location.trail.is_empty() {
+        object["trail"] = trail.collect();
+    }
+    object["count"] = json!(finding.seen_in.len().max(1));
+    object
+}
+
+/// A whole document. JSON lets C1 controls and direction marks pass, but terminals act on them.
+pub fn document(value: &Value) -> String {
+    let mut text = String::new();
+    for c in format!("{value:#}\n").chars() {
+        match c {
+            '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                text.push_str(&format!("\\u{:04x}", c as u32))
+            }
+            _ => text.push(c),
+        }
+    }
+    text
+}

@@ -1,0 +1,6 @@
+//! Findings in each output format.
+
+pub mod json;
+pub mod junit;
+pub mod sarif;
+pub mod text;

@@ -1,0 +1,1 @@
+//! Runs the rules on any file.

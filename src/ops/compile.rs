@@ -1,0 +1,1 @@
+//! Compiles sources to DTBs.

@@ -1,0 +1,1 @@
+//! Turns a DTB into source.

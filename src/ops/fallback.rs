@@ -1,0 +1,1 @@
+//! Looks inside legacy images and kernels with an appended DTB.

@@ -1,0 +1,1 @@
+//! Builds a FIT with no source file.

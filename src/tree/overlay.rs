@@ -1,0 +1,5 @@
+//! Applies overlays.
+
+use crate::diagnostic::Rule;
+
+pub static RULES: &[&Rule] = &[];

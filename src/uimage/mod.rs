@@ -1,0 +1,5 @@
+//! Legacy U-Boot images.
+
+use crate::diagnostic::Rule;
+
+pub static RULES: &[&Rule] = &[];
