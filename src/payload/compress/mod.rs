@@ -1,5 +1,21 @@
 //! Compression, in the framings that U-Boot reads.
 
+mod blocks;
+mod bzip2;
+mod container;
+mod gzip;
+mod lz4;
+mod lzo1x;
+mod lzop;
+mod read;
+#[cfg(test)]
+mod tests;
+mod write;
+
+pub use container::Container;
+pub use read::{unpack, unpack_head, unpack_whole, Flaw, Unpacked};
+pub use write::compress;
+
 /// The discriminant is the number in a legacy header.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Compression {

@@ -1,0 +1,114 @@
+//! The lzop container. U-Boot skips exactly one checksum in each block, whatever the flags say.
+
+use std::io;
+use std::path::Path;
+
+use super::blocks::{self, Block};
+use super::lzo1x;
+use super::read::{Meter, Source, Stop};
+use crate::diagnostic::Result;
+use crate::payload::Payload;
+
+pub(super) const MAGIC: [u8; 9] = *b"\x89LZO\0\r\n\x1a\n";
+/// From this version on, the header has three more fields.
+const LONG_HEADER: u16 = 0x0940;
+/// The most that Linux's own reader takes, and lzop's default.
+const BLOCK: usize = 256 << 10;
+const MAX_BLOCK: usize = 64 << 20;
+
+const ADLER_OF_PLAIN: u32 = 0x1;
+const ADLER_OF_PACKED: u32 = 0x2;
+const EXTRA_FIELD: u32 = 0x40;
+const CRC_OF_PLAIN: u32 = 0x100;
+const CRC_OF_PACKED: u32 = 0x200;
+const FILTER: u32 = 0x800;
+const MADE_ON_UNIX: u32 = 0x0300_0000;
+
+pub(super) fn write(payload: &Payload, subject: &Path) -> Result<Payload> {
+    let (version, library, method_and_level, mode) = (0x1040u16, 0x20a0u16, [3, 9], 0o100644u32);
+    let fields = [
+        &version.to_be_bytes()[..],
+        &library.to_be_bytes(),
+        &LONG_HEADER.to_be_bytes(),
+        &method_and_level,
+        &(MADE_ON_UNIX | ADLER_OF_PLAIN).to_be_bytes(),
+        &mode.to_be_bytes(),
+        &[0; 9], // No time, and no name.
+    ]
+    .concat();
+    let header = [&MAGIC[..], &fields, &adler32(&fields).to_be_bytes()].concat();
+    Ok(blocks::join(&header, blocks::encode(payload, (BLOCK, 0), subject, write_block)?, &[0; 4]))
+}
+
+fn write_block(Block { bytes, .. }: Block) -> io::Result<(Vec<u8>, ())> {
+    let packed = lzokay_native::compress(bytes).map_err(io::Error::other)?;
+    let body = if packed.len() < bytes.len() { &packed } else { bytes };
+    let cells = [bytes.len() as u32, body.len() as u32, adler32(bytes)].map(u32::to_be_bytes);
+    Ok(([cells.as_flattened(), body].concat(), ()))
+}
+
+pub(super) fn read(source: &mut Source, meter: &mut Meter) -> Result<(), Stop> {
+    let flags = read_header(source)?;
+    loop {
+        let size = cell(source)? as usize;
+        if size == 0 {
+            return Ok(());
+        }
+        let length = cell(source)? as usize;
+        if size > MAX_BLOCK || length > size {
+            return Err(Stop::damaged("a block has an impossible size"));
+        }
+        let mut checksum = |flag: u32| (flags & flag != 0).then(|| cell(source)).transpose();
+        let mut sums = [checksum(ADLER_OF_PLAIN)?, checksum(CRC_OF_PLAIN)?, None, None];
+        if length < size {
+            (sums[2], sums[3]) = (checksum(ADLER_OF_PACKED)?, checksum(CRC_OF_PACKED)?);
+        }
+        if sums.iter().flatten().count() != 1 {
+            meter.unreadable = Some("its lzop blocks do not have exactly one checksum each");
+        }
+        let mut bytes = source.bytes(length)?;
+        if length < size {
+            bytes =
+                lzo1x::decode(&bytes, size).ok_or_else(|| Stop::damaged("a block is corrupt"))?;
+        }
+        if sums[0].is_some_and(|sum| sum != adler32(&bytes))
+            || sums[1].is_some_and(|sum| sum != crc32fast::hash(&bytes))
+        {
+            return Err(Stop::damaged("a block's checksum is wrong"));
+        }
+        meter.push(&bytes)?;
+    }
+}
+
+/// Gives the flags.
+fn read_header(source: &mut Source) -> Result<u32, Stop> {
+    source.bytes(MAGIC.len())?;
+    let is_long = u16::from_be_bytes(source.array()?) >= LONG_HEADER;
+    source.bytes(if is_long { 6 } else { 3 })?;
+    let flags = cell(source)?;
+    if flags & (FILTER | EXTRA_FIELD) != 0 {
+        return Err(Stop::damaged("it uses an lzop filter or extra field, which no loader reads"));
+    }
+    source.bytes(if is_long { 12 } else { 8 })?;
+    let [name_length] = source.array()?;
+    source.bytes(usize::from(name_length) + 4)?;
+    Ok(flags)
+}
+
+fn cell(source: &mut Source) -> io::Result<u32> {
+    source.array().map(u32::from_be_bytes)
+}
+
+fn adler32(bytes: &[u8]) -> u32 {
+    const MODULUS: u32 = 65521;
+    const LONGEST_RUN_WITHOUT_OVERFLOW: usize = 5552;
+    let (mut low, mut high) = (1, 0);
+    for run in bytes.chunks(LONGEST_RUN_WITHOUT_OVERFLOW) {
+        for &byte in run {
+            low += u32::from(byte);
+            high += low;
+        }
+        (low, high) = (low % MODULUS, high % MODULUS);
+    }
+    high << 16 | low
+}
