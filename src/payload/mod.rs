@@ -1,5 +1,6 @@
 //! Bytes on disk. Nothing here holds a whole payload in memory unless asked to.
 
+pub mod cipher;
 pub mod compress;
 pub mod cpio;
 pub mod depfile;
@@ -9,6 +10,7 @@ mod output;
 mod pieces;
 mod spool;
 pub mod temporary;
+pub mod transfer;
 
 pub use input::{read_file, Input};
 pub use output::{refuse_overwriting, write_file, Output};

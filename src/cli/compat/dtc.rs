@@ -1,0 +1,10 @@
+//! Stands in for `dtc`.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use crate::diagnostic::{Error, Report};
+
+pub fn run(_arguments: &[OsString]) -> ExitCode {
+    super::finish(Err(Error::usage("the stand-in for dtc is not built yet")), Report::default(), 1)
+}

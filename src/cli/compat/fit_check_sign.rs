@@ -1,0 +1,14 @@
+//! Stands in for `fit_check_sign`.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use crate::diagnostic::{Error, Report};
+
+pub fn run(_arguments: &[OsString]) -> ExitCode {
+    super::finish(
+        Err(Error::usage("the stand-in for fit_check_sign is not built yet")),
+        Report::default(),
+        1,
+    )
+}
