@@ -99,6 +99,18 @@ impl Report {
             .ok()
     }
 
+    /// As `absorb`, but a finding with the words of an earlier one only adds to that one's count.
+    pub fn absorb_alike(&mut self, mut error: Error) {
+        for finding in &mut error.findings {
+            if let Some(first) =
+                self.findings.iter().rev().take(16).find(|first| first.message == finding.message)
+            {
+                (finding.location, finding.node) = (first.location.clone(), first.node.clone());
+            }
+        }
+        self.absorb::<()>(Err(error));
+    }
+
     /// Takes a fork back. Its findings count as seen in `subject`, if one is given.
     pub fn merge(&mut self, other: Self, subject: Option<&str>) {
         self.failed |= other.failed;

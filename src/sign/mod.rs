@@ -1,5 +1,25 @@
-//! Keys, signed regions and verifying.
+//! Keys, signed regions, signing and verifying.
 
-use crate::diagnostic::Rule;
+mod control;
+pub mod elsewhere;
+mod encrypt;
+mod kept;
+mod key;
+mod options;
+mod plan;
+pub mod region;
+mod request;
+mod rules;
+mod scheme;
+mod signature;
+pub mod trust;
 
-pub static RULES: &[&Rule] = &[];
+pub use control::{BoardKey, ControlDtb, Required};
+pub use kept::Kept;
+pub use key::{public_key_in_folder, Keys, Prompt, PublicKey};
+pub use options::{Elsewhere, KeySource, Options};
+pub use plan::Plan;
+pub use request::{add_signature_nodes, WRITTEN_BY_SIGNER};
+pub use rules::*;
+pub use scheme::{KeyKind, Scheme};
+pub use signature::Signature;
