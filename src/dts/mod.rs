@@ -1,5 +1,20 @@
 //! Device tree source, to and from a tree.
 
-use crate::diagnostic::Rule;
+mod chars;
+mod compiler;
+mod draft;
+pub mod limits;
+pub mod names;
+mod operator;
+mod parse;
+mod preprocess;
+mod resolve;
+pub mod rules;
+mod session;
+mod shelf;
+mod source;
+mod spelling;
 
-pub static RULES: &[&Rule] = &[];
+pub use compiler::{Compiled, Compiler, Options, PhandleStyle};
+pub use rules::RULES;
+pub use spelling::Spelling;

@@ -38,6 +38,10 @@ pub struct Tree {
     pub boot_cpu: u32,
     /// The strings block of the image that it was read from, which `Stored` points into.
     pub strings: Vec<u8>,
+    /// It was compiled, so its values know which of their cells are references.
+    pub from_source: bool,
+    /// Its source said `/plugin/`.
+    pub plugin: bool,
 }
 
 impl Tree {
@@ -55,6 +59,8 @@ impl Tree {
             reservations: Vec::new(),
             boot_cpu: 0,
             strings: Vec::new(),
+            from_source: false,
+            plugin: false,
         }
     }
 

@@ -1,5 +1,9 @@
 //! dtc's checks.
 
-use crate::diagnostic::Rule;
+use crate::diagnostic::{Report, Rule};
+use crate::tree::Tree;
 
 pub static RULES: &[&Rule] = &[];
+
+/// Runs the rules that `report` wants.
+pub fn run(_tree: &Tree, _report: &mut Report) {}
