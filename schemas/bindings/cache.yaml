@@ -1,0 +1,9 @@
+$id: mkfit:/bindings/cache.yaml
+title: Shared caches
+
+properties:
+  compatible:
+    contains: { const: cache }
+  cache-level: { minimum: 1 }
+
+required: [cache-level]

@@ -1,0 +1,197 @@
+//! Picks the bindings for each node of a tree, applies them, and reports what fails.
+
+mod evaluate;
+mod evaluated;
+mod explain;
+mod failure;
+mod simplify;
+mod suggest;
+
+use self::evaluate::{Evaluator, Runaway};
+use self::failure::Failure;
+pub use self::suggest::Vocabulary;
+use super::decode::{Instance, Object, Objects, OVERLAY};
+use super::library::{BindingId, Library};
+use super::schema::{Keyword, Schema, Word};
+use super::{Bindings, BROKEN};
+use crate::diagnostic::{Finding, Report, Rule};
+use crate::tree::{NodeId, Tree};
+
+pub static MISSING: Rule = Rule::warning(
+    "binding-missing-property",
+    "A node lacks a property or a child that its binding requires, so its driver may not start. A disabled node may lack them, since a board can still complete it.",
+);
+
+pub static UNKNOWN: Rule = Rule::warning(
+    "binding-unknown-property",
+    "A node has a property or a child that its binding does not allow, or that no binding declares. Drivers ignore what they do not know, so a misspelt name has no effect. Mend the name, or add it to the binding.",
+);
+
+pub static VALUE: Rule = Rule::warning(
+    "binding-value",
+    "A property's type, length or value, or a node's name, is not what the binding wants. The driver may reject it or misread it.",
+);
+
+pub static UNDOCUMENTED: Rule = Rule::warning(
+    "undocumented-compatible",
+    "No binding in the `--bindings` folders mentions this `compatible` string. If it is misspelt, no driver will take the device. Otherwise its binding is missing or is still a text file, and the node's own properties go unchecked.",
+);
+
+/// The findings of one node under one binding that are put into words.
+const MAX_FINDINGS: usize = 200;
+/// Marks a binding that ran away on this tree.
+const GIVEN_UP: u64 = u64::MAX;
+
+struct Validation<'a> {
+    bindings: &'a Bindings,
+    tree: &'a Tree,
+    objects: &'a Objects<'a>,
+    evaluator: Evaluator<'a>,
+    /// The steps that each binding has taken.
+    steps: Vec<u64>,
+}
+
+pub fn validate(bindings: &Bindings, tree: &Tree, report: &mut Report) {
+    let library = &bindings.library;
+    let objects = &Objects::decode(tree, library);
+    let steps = vec![0; library.index.bindings.len()];
+    let mut validation =
+        Validation { bindings, tree, objects, evaluator: Evaluator::new(library, objects), steps };
+    for (place, object) in objects.all.iter().enumerate() {
+        if !(objects.is_overlay && is_scaffolding(tree, object.id)) {
+            validation.node(place, object, report);
+        }
+    }
+}
+
+/// The nodes of an overlay that stand for nodes of its base, or hold those that do.
+fn is_scaffolding(tree: &Tree, node: NodeId) -> bool {
+    node == NodeId::ROOT || tree[node].name == OVERLAY || tree.child(node, OVERLAY).is_some()
+}
+
+impl<'a> Validation<'a> {
+    fn library(&self) -> &'a Library {
+        &self.bindings.library
+    }
+
+    fn node(&mut self, place: usize, object: &'a Object, report: &mut Report) {
+        self.evaluator.selected = object.id;
+        let index = &self.library().index;
+        let entries =
+            || object.compatible.iter().filter_map(|string| index.compatibles.get(*string));
+        let mut tried: Vec<_> = entries().flat_map(|entry| &entry.candidates).copied().collect();
+        tried.sort_unstable();
+        tried.dedup();
+        let owners = entries().map(|entry| &entry.owners).find(|owners| !owners.is_empty());
+        let owner = owners.and_then(|owners| self.best_owner(owners, object));
+        // In an overlay, the rest of such a node is in the base, and only that says what it is.
+        let is_patch = self.objects.is_overlay && object.compatible.is_empty();
+        for &id in owner.iter().chain(&tried).chain(&index.always_tried) {
+            if !(is_patch && self.library().binding(id).select.is_some()) {
+                self.apply(id, place, report);
+            }
+        }
+        if !self.bindings.files.is_empty() && report.wants(&UNDOCUMENTED) {
+            self.find_undocumented(object, report);
+        }
+    }
+
+    /// Where bindings share a string, the first whose `compatible` takes the node's whole list.
+    fn best_owner(&mut self, owners: &[BindingId], object: &'a Object) -> Option<BindingId> {
+        let library = self.library();
+        let takes_list = |&id: &BindingId| {
+            let Schema(keywords) = library.schema(library.binding(id).schema);
+            let list = keywords.iter().find_map(|keyword| match keyword {
+                Keyword::Members(members) => members.get(Word::hash("compatible"), "compatible"),
+                _ => None,
+            });
+            let passes = |evaluator: &mut Evaluator<'a>| {
+                list.is_some_and(|list| evaluator.passes(list, Instance::Texts(&object.compatible)))
+            };
+            self.metered(id, passes).is_ok_and(|passes| passes == Some(true))
+        };
+        let best = if owners.len() > 1 { owners.iter().copied().find(takes_list) } else { None };
+        best.or(owners.first().copied())
+    }
+
+    /// Runs `work` on a binding's own budget; `None` if that binding has been given up.
+    fn metered<T>(
+        &mut self,
+        id: BindingId,
+        work: impl FnOnce(&mut Evaluator<'a>) -> T,
+    ) -> Result<Option<T>, Runaway> {
+        let steps = &mut self.steps[id as usize];
+        if *steps == GIVEN_UP {
+            return Ok(None);
+        }
+        self.evaluator.steps = *steps;
+        let outcome = work(&mut self.evaluator);
+        *steps = self.evaluator.steps;
+        self.evaluator.runaway.take().map_or(Ok(Some(outcome)), Err)
+    }
+
+    fn apply(&mut self, id: BindingId, place: usize, report: &mut Report) {
+        let library = self.library();
+        let binding = library.binding(id);
+        let outcome = self.metered(id, |evaluator| {
+            let select = binding.select.map(|select| library.schema(select));
+            if select.is_some_and(|select| {
+                evaluator.verdict(select, Instance::Node(place)) != Some(true)
+            }) {
+                return Vec::new();
+            }
+            evaluator.failures(library.schema(binding.schema), place)
+        });
+        match outcome {
+            Ok(Some(failures)) if !failures.is_empty() => self.report(id, place, failures, report),
+            Ok(_) => {}
+            Err(runaway) => self.give_up(id, runaway, report),
+        }
+    }
+
+    fn report(&self, id: BindingId, place: usize, mut failures: Vec<Failure>, report: &mut Report) {
+        let (binding, object) = (self.library().binding(id), &self.objects.all[place]);
+        failures.retain(|failure| {
+            let says_disabled =
+                failure.judged_node().is_some_and(|node| self.objects.all[node].says_disabled);
+            let is_excused = (object.is_disabled || says_disabled) && failure.is_incompleteness();
+            !(is_excused || self.objects.is_overlay && failure.may_be_mended())
+        });
+        let source = match self.bindings.file_of(binding) {
+            Some(file) => format!("the binding is {}", file.display()),
+            None => "the binding is built in, and follows the Devicetree Specification".into(),
+        };
+        for failure in simplify::simplify(failures).iter().take(MAX_FINDINGS) {
+            report.add(self.explain(failure, object.id).with_binding(&binding.id).help(&source));
+        }
+    }
+
+    fn give_up(&mut self, id: BindingId, runaway: Runaway, report: &mut Report) {
+        self.steps[id as usize] = GIVEN_UP;
+        let cause = match runaway {
+            Runaway::Depth => "its `$ref`s lead in a circle, or too deep".into(),
+            Runaway::Steps => "it takes far too many steps".into(),
+            Runaway::Pattern(id) => {
+                format!("the pattern `{}` takes too long", self.library().pattern(id).source)
+            }
+        };
+        let binding = self.library().binding(id);
+        let file = self.bindings.file_of(binding).map_or_else(|| self.tree.file(), Into::into);
+        report.add(
+            Finding::new(&BROKEN, format!("{} cannot be applied: {cause}", binding.id))
+                .in_file(file),
+        );
+    }
+
+    fn find_undocumented(&self, object: &Object, report: &mut Report) {
+        let library = self.library();
+        for string in
+            object.compatible.iter().filter(|string| !library.documents(string)).take(MAX_FINDINGS)
+        {
+            let message = format!("no binding documents the compatible \"{string:.200}\"");
+            let near = self.bindings.compatibles.nearest(string, library.index.compatibles.keys());
+            let finding = self.tree.finding_at(&UNDOCUMENTED, object.id, "compatible", message);
+            report.add(finding.maybe_help(near.map(|near| format!("did you mean `{near}`?"))));
+        }
+    }
+}
