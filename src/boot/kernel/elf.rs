@@ -13,6 +13,20 @@ const MAX_FLAT: u64 = 2 << 30;
 const MAX_ENTRY_SIZE: u64 = 256;
 const MAX_NAMES: u64 = 4 << 20;
 const MAX_SEGMENTS: usize = 256;
+/// Growing a segment by a multiple of this keeps the later ones aligned.
+const LARGEST_PAGE: u64 = 64 << 10;
+
+/// Where the file's header holds a table's offset and its row size and count, and where a row
+/// holds the offset of its bytes; each for the 32-bit and the 64-bit layout.
+struct Table {
+    offset: [usize; 2],
+    shape: [usize; 2],
+    row_offset: [usize; 2],
+}
+
+const SEGMENTS: Table = Table { offset: [28, 32], shape: [42, 54], row_offset: [4, 8] };
+const SECTIONS: Table = Table { offset: [32, 40], shape: [46, 58], row_offset: [16, 24] };
+const FILE_SIZE: [usize; 2] = [16, 32];
 
 /// Word size and byte order, which decide where every field lies.
 #[derive(Clone, Copy, Debug)]
@@ -34,6 +48,16 @@ impl Class {
 
     fn word(self, bytes: &[u8], offsets: [usize; 2]) -> Option<u64> {
         self.number(bytes, offsets, if self.wide { 8 } else { 4 })
+    }
+
+    fn change_word(self, bytes: &mut [u8], offsets: [usize; 2], change: impl Fn(u64) -> u64) {
+        let Some(word) = self.word(bytes, offsets).map(change) else { return };
+        let width = if self.wide { 8 } else { 4 };
+        let place = &mut bytes[offsets[usize::from(self.wide)]..][..width];
+        place.copy_from_slice(&word.to_le_bytes()[..width]);
+        if self.big_endian {
+            place.reverse();
+        }
     }
 }
 
@@ -65,6 +89,7 @@ pub(super) fn identify(head: &[u8]) -> Option<Kernel> {
 
 #[derive(Clone, Copy, Debug)]
 struct Segment {
+    row: usize,
     offset: u64,
     virtual_address: u64,
     address: u64,
@@ -97,9 +122,12 @@ impl Elf {
         let head = file.read(0, 64)?;
         let class = Class::of(&head).ok_or_else(|| malformed("has no magic"))?;
         let mut elf = Self { file: file.clone(), class, head, segments: Vec::new() };
-        let rows = elf.table([28, 32], [42, 54])?.ok_or_else(|| malformed("is truncated"))?;
-        for row in rows.iter().filter(|row| class.number(row, [0, 0], 4) == Some(LOAD)) {
-            let segment = elf.segment(row).ok_or_else(|| malformed("is truncated or damaged"))?;
+        let rows = elf.rows(&SEGMENTS)?.ok_or_else(|| malformed("is truncated"))?;
+        let loaded =
+            rows.iter().enumerate().filter(|(_, row)| class.number(row, [0, 0], 4) == Some(LOAD));
+        for (index, row) in loaded {
+            let segment =
+                elf.segment(index, row).ok_or_else(|| malformed("is truncated or damaged"))?;
             elf.segments.extend(Some(segment).filter(|segment| segment.memory_size > 0));
         }
         elf.segments.sort_by_key(|segment| segment.address);
@@ -119,8 +147,7 @@ impl Elf {
         Ok(elf)
     }
 
-    /// The rows of a table, given where the header holds its offset and its row size and count.
-    fn table(&self, offset: [usize; 2], shape: [usize; 2]) -> Result<Option<Vec<Vec<u8>>>> {
+    fn rows(&self, &Table { offset, shape, .. }: &Table) -> Result<Option<Vec<Vec<u8>>>> {
         let row = self.class.number(&self.head, shape, 2).filter(|&row| row <= MAX_ENTRY_SIZE);
         let count = self.class.number(&self.head, shape.map(|place| place + 2), 2);
         let (Some(offset), Some(row), Some(count)) =
@@ -133,11 +160,12 @@ impl Elf {
         Ok((bytes.len() as u64 == row * count).then(rows))
     }
 
-    fn segment(&self, row: &[u8]) -> Option<Segment> {
+    fn segment(&self, index: usize, row: &[u8]) -> Option<Segment> {
         let word = |offsets| self.class.word(row, offsets);
-        let file_size = word([16, 32])?;
+        let file_size = word(FILE_SIZE)?;
         let segment = Segment {
-            offset: word([4, 8])?,
+            row: index,
+            offset: word(SEGMENTS.row_offset)?,
             virtual_address: word([8, 16])?,
             address: word([12, 24])?,
             file_size,
@@ -151,6 +179,25 @@ impl Elf {
     /// The lowest address that it is linked to load at.
     pub fn address(&self) -> u64 {
         self.segments[0].address
+    }
+
+    /// Where to load it, unless the file holds only virtual addresses.
+    pub fn load_address(&self, arch: Arch) -> Option<u64> {
+        let Segment { address, virtual_address, .. } = self.segments[0];
+        match arch {
+            // Loaders take the kernel's segment by its 32-bit name.
+            Arch::Mips | Arch::Mips64 if address >> 31 == u64::MAX >> 31 => {
+                Some(address & 0xffff_ffff)
+            }
+            Arch::Arm => Some(address).filter(|_| address != virtual_address),
+            Arch::Arm64 | Arch::Riscv => {
+                Some(address).filter(|address| (1..1 << 48).contains(address))
+            }
+            Arch::Powerpc if address == virtual_address && address >> 60 == 0xc => {
+                Some(address << 4 >> 4)
+            }
+            _ => Some(address),
+        }
     }
 
     /// From `address` to the end of the bss.
@@ -184,8 +231,41 @@ impl Elf {
         flat
     }
 
+    /// The file, changed so that `bytes` are loaded at a virtual address. Where the segment only
+    /// reserves that memory, it grows. `None` if no segment covers the range.
+    pub fn with_bytes_at(&self, address: u64, bytes: &Payload) -> Result<Option<Payload>> {
+        let found = self.segments.iter().find_map(|segment| {
+            let inside = address.checked_sub(segment.virtual_address)?;
+            let end = inside.checked_add(bytes.len())?;
+            (end <= segment.memory_size && segment.file_size > 0).then_some((segment, inside, end))
+        });
+        let Some((segment, inside, end)) = found else { return Ok(None) };
+        let file =
+            if end > segment.file_size { self.grow(segment, end)? } else { self.file.clone() };
+        Ok(Some(splice(&file, segment.offset + inside, bytes.len(), bytes.clone())))
+    }
+
+    fn grow(&self, segment: &Segment, file_size: u64) -> Result<Payload> {
+        let gap = (file_size - segment.file_size).next_multiple_of(LARGEST_PAGE);
+        let place = segment.offset + segment.file_size;
+        let shift = |offset: u64| if offset >= place { offset.saturating_add(gap) } else { offset };
+        let (mut file, mut head) = (self.file.clone(), self.head.clone());
+        for (table, grown_row) in [(&SEGMENTS, Some(segment.row)), (&SECTIONS, None)] {
+            let mut rows = self.rows(table)?.unwrap_or_default();
+            rows.iter_mut().for_each(|row| self.class.change_word(row, table.row_offset, shift));
+            if let Some(row) = grown_row.and_then(|row| rows.get_mut(row)) {
+                self.class.change_word(row, FILE_SIZE, |_| file_size);
+            }
+            let (offset, rows) = (self.class.word(&head, table.offset).unwrap_or(0), rows.concat());
+            file = splice(&file, offset, rows.len() as u64, rows.into());
+            self.class.change_word(&mut head, table.offset, shift);
+        }
+        let head = &head[..head.len().min(if self.class.wide { 64 } else { 52 })];
+        Ok(splice(&splice(&file, 0, head.len() as u64, head.into()), place, 0, Payload::zeros(gap)))
+    }
+
     pub fn section(&self, name: &str) -> Result<Option<Section>> {
-        let rows = self.table([32, 40], [46, 58])?.unwrap_or_default();
+        let rows = self.rows(&SECTIONS)?.unwrap_or_default();
         let names_row = self.class.number(&self.head, [50, 62], 2);
         let names = match names_row.and_then(|index| self.section_in(rows.get(index as usize)?)) {
             Some(Section { offset: Some(offset), size, .. }) => {
@@ -202,11 +282,19 @@ impl Elf {
 
     fn section_in(&self, row: &[u8]) -> Option<Section> {
         let word = |offsets| self.class.word(row, offsets);
-        let (offset, size) = (word([16, 24])?, word([20, 32])?);
+        let (offset, size) = (word(SECTIONS.row_offset)?, word([20, 32])?);
         let has_bytes = self.class.number(row, [4, 4], 4)? != NOBITS;
         if has_bytes && offset.checked_add(size)? > self.file.len() {
             return None;
         }
         Some(Section { address: word([12, 16])?, offset: has_bytes.then_some(offset), size })
     }
+}
+
+/// `file`, with `length` bytes at `offset` replaced.
+fn splice(file: &Payload, offset: u64, length: u64, replacement: Payload) -> Payload {
+    let mut changed = file.slice(0, offset);
+    changed.append(replacement);
+    changed.append(file.slice(offset.saturating_add(length), u64::MAX));
+    changed
 }

@@ -1,0 +1,134 @@
+//! Archives a folder. Only names, contents, links and modes reach the bytes: no owner or time does.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs::{self, Metadata};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use super::{CHARACTER_DEVICE, FILE, FOLDER, MAGIC, TRAILER, TYPE_BITS};
+use crate::diagnostic::progress::Task;
+use crate::diagnostic::{rule, Error, IoContext, Result};
+use crate::payload::{Payload, Spool};
+
+const CONSOLE: (u32, u32) = (5, 1);
+
+#[derive(Default)]
+struct Entry {
+    mode: u32,
+    device: (u32, u32),
+    content: Content,
+    /// What the names of one hard-linked file share.
+    identity: Option<(u64, u64)>,
+}
+
+#[derive(Default)]
+enum Content {
+    #[default]
+    None,
+    File(PathBuf),
+    Link(PathBuf),
+}
+
+/// In byte order a folder comes before all that is in it.
+type Entries = BTreeMap<Vec<u8>, Entry>;
+
+/// The folder itself has no entry, so its mode does not become that of `/`.
+pub fn archive(folder: &Path) -> Result<Payload> {
+    let mut entries = list(folder)?;
+    if entries.contains_key(TRAILER) {
+        let message = "a file named TRAILER!!! would end the archive";
+        return Err(Error::new(&rule::UNSUPPORTED, folder, message));
+    }
+    add_console(&mut entries);
+    // For each file with several names: its number, how many it has, and the last.
+    let mut links: HashMap<(u64, u64), (usize, u32, usize)> = HashMap::new();
+    for (index, entry) in entries.values().enumerate() {
+        if let Some(identity) = entry.identity {
+            let (_, count, last) = links.entry(identity).or_insert((index, 0, index));
+            (*count, *last) = (*count + 1, index);
+        }
+    }
+    let task = Task::start("archiving", entries.len() as u64);
+    let mut spool = Spool::new(folder);
+    for (index, (name, entry)) in entries.iter().enumerate() {
+        let alone = (index, if entry.mode & TYPE_BITS == FOLDER { 2 } else { 1 }, index);
+        let (first, count, last) = entry.identity.map_or(alone, |identity| links[&identity]);
+        let data = match &entry.content {
+            Content::File(path) if index == last => Payload::open(path)?,
+            Content::Link(target) => target.as_os_str().as_bytes().into(),
+            _ => Payload::default(),
+        };
+        write_entry(&mut spool, name, entry, (first as u32 + 1, count), &data)?;
+        task.advance(1);
+    }
+    write_entry(&mut spool, TRAILER, &Entry::default(), (0, 1), &Payload::default())?;
+    spool.finish()
+}
+
+fn list(folder: &Path) -> Result<Entries> {
+    let mut entries = Entries::new();
+    let mut pending = vec![(folder.to_path_buf(), PathBuf::new())];
+    while let Some((folder, inside)) = pending.pop() {
+        for item in fs::read_dir(&folder).reading(&folder)? {
+            let item = item.reading(&folder)?;
+            let (path, name) = (item.path(), inside.join(item.file_name()));
+            let metadata = item.metadata().reading(&path)?;
+            entries.insert(name.as_os_str().as_bytes().into(), entry(&path, &metadata)?);
+            if metadata.is_dir() {
+                pending.push((path, name));
+            }
+        }
+    }
+    Ok(entries)
+}
+
+fn entry(path: &Path, metadata: &Metadata) -> Result<Entry> {
+    let device = metadata.rdev() as libc::dev_t;
+    let mut entry = Entry {
+        mode: metadata.mode(),
+        device: (libc::major(device) as _, libc::minor(device) as _),
+        ..Entry::default()
+    };
+    if metadata.is_symlink() {
+        entry.content = Content::Link(fs::read_link(path).reading(path)?);
+        entry.mode |= 0o777;
+    } else if metadata.is_file() {
+        entry.identity = (metadata.nlink() > 1).then(|| (metadata.dev(), metadata.ino()));
+        if metadata.len() > 0 {
+            entry.content = Content::File(path.into());
+        }
+    }
+    Ok(entry)
+}
+
+/// Linux opens it for `/init` before anything is mounted, and only root could make it on disk.
+fn add_console(entries: &mut Entries) {
+    let folder = Entry { mode: FOLDER | 0o755, ..Entry::default() };
+    let has_folder = entries.entry(b"dev".into()).or_insert(folder).mode & TYPE_BITS == FOLDER;
+    let is_placeholder =
+        |entry: &Entry| entry.mode & TYPE_BITS == FILE && matches!(entry.content, Content::None);
+    if has_folder && entries.get(&b"dev/console"[..]).is_none_or(is_placeholder) {
+        let console = Entry { mode: CHARACTER_DEVICE | 0o600, device: CONSOLE, ..Entry::default() };
+        entries.insert(b"dev/console".into(), console);
+    }
+}
+
+/// A file too long for its field is also too long for the spool, which says so.
+fn write_entry(
+    spool: &mut Spool,
+    name: &[u8],
+    entry: &Entry,
+    (inode, names): (u32, u32),
+    data: &Payload,
+) -> Result<()> {
+    let (major, minor) = entry.device;
+    let (size, name_size) = (data.len() as u32, name.len() as u32 + 1);
+    let fields = [inode, entry.mode, 0, 0, names, 0, size, 0, 0, major, minor, name_size, 0];
+    let fields = hex::encode_upper(fields.map(u32::to_be_bytes).as_flattened());
+    let mut header = [MAGIC, fields.as_bytes(), name, &[0]].concat();
+    header.resize(header.len().next_multiple_of(4), 0);
+    spool.push(&header)?;
+    data.for_each_chunk(|chunk| spool.push(chunk))?;
+    spool.push(&[0; 3][..size.wrapping_neg() as usize % 4])
+}
