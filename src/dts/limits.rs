@@ -16,3 +16,7 @@ pub const MAX_LABEL_USES: usize = 256;
 pub const MAX_VISITS: usize = 100_000_000;
 /// Errors after which the rest would be noise.
 pub const MAX_ERRORS: usize = 100;
+/// The names and values of one tree, payloads on disk aside.
+pub const MAX_VALUES: u64 = 256 << 20;
+/// The text of a decompiled tree.
+pub const MAX_PRINTED: usize = 512 << 20;

@@ -8,6 +8,7 @@ pub mod names;
 mod operator;
 mod parse;
 mod preprocess;
+mod print;
 mod resolve;
 pub mod rules;
 mod session;
@@ -16,5 +17,6 @@ mod source;
 mod spelling;
 
 pub use compiler::{Compiled, Compiler, Options, PhandleStyle};
+pub use print::{print, PrintOptions};
 pub use rules::RULES;
 pub use spelling::Spelling;

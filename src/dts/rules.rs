@@ -22,6 +22,11 @@ pub static UNKNOWN_NODE: Rule = Rule::fatal(
     "A top-level `&label { }`, /delete-node/ or /omit-if-no-ref/ names a node that the source has not defined by then. Include its file first or, for an overlay, write /plugin/; after /dts-v1/;.",
 );
 
+pub static UNPRINTABLE: Rule = Rule::fatal(
+    "unprintable",
+    "A blob holds a name that source cannot spell, such as one with a space or a brace. No compiler made it.",
+);
+
 pub static WARNING_DIRECTIVE: Rule =
     Rule::warning("warning-directive", "The source reached a #warning.");
 
@@ -96,6 +101,7 @@ pub static RULES: &[&Rule] = &[
     &PREPROCESSOR,
     &MISSING_FILE,
     &UNKNOWN_NODE,
+    &UNPRINTABLE,
     &WARNING_DIRECTIVE,
     &MACRO_REDEFINED,
     &VALUE_TRUNCATED,

@@ -129,6 +129,25 @@ impl Tree {
         })
     }
 
+    /// `__fixups__` or `__local_fixups__`, which describe an overlay's references.
+    pub fn is_fixup_table(&self, node: NodeId) -> bool {
+        self[node].parent == Some(NodeId::ROOT)
+            && matches!(self[node].name.as_str(), "__fixups__" | "__local_fixups__")
+    }
+
+    /// Like `walk`, but without the fixup tables, whose properties only borrow their names.
+    pub fn walk_authored(&self) -> impl Iterator<Item = NodeId> + '_ {
+        let mut pending = vec![NodeId::ROOT];
+        std::iter::from_fn(move || {
+            let node = pending.pop()?;
+            pending.extend(self[node].children.iter().rev());
+            if node == NodeId::ROOT {
+                pending.retain(|&child| !self.is_fixup_table(child));
+            }
+            Some(node)
+        })
+    }
+
     /// The file that the tree was made from.
     pub fn file(&self) -> PathBuf {
         self.locate(Origin::default()).file

@@ -103,6 +103,10 @@ impl Value {
         self.bytes().try_into().ok().map(u32::from_be_bytes)
     }
 
+    pub fn cell_at(&self, index: usize) -> Option<u32> {
+        self.bytes.get(index.checked_mul(4)?..)?.first_chunk().copied().map(u32::from_be_bytes)
+    }
+
     /// One cell or two.
     pub fn as_number(&self) -> Option<u64> {
         self.as_cell()

@@ -63,7 +63,7 @@ fn describe(rest: &[u8]) -> (String, Option<String>) {
     let first = rest[..rest.len().min(4)].utf8_chunks().next();
     match (rest, first.and_then(|chunk| chunk.valid().chars().next())) {
         ([], _) => ("the end of the file".into(), None),
-        _ if crate::dtb::has_magic(rest) => {
+        ([0xd0, b'\r' | b'\n', 0xfe, ..], _) => {
             ("a compiled device tree".into(), help("`mkfit decompile` turns it into source"))
         }
         (_, Some(quote @ ('\u{2018}'..='\u{201f}' | '«' | '»' | '\u{2033}'))) => {

@@ -2,10 +2,9 @@
 
 use super::Parser;
 use crate::diagnostic::{size, Result};
-use crate::dtb::MAX_IN_MEMORY;
 use crate::dts::chars::{byte_at, excerpt, is_word, run_end, starts_word, unescape};
 use crate::dts::draft::{Marked, Marker};
-use crate::dts::limits::MAX_ERRORS;
+use crate::dts::limits::{MAX_ERRORS, MAX_VALUES};
 use crate::dts::rules::{INCBIN_RANGE, SYNTAX, VALUE_TRUNCATED};
 use crate::dts::source::Directive;
 use crate::dts::spelling::Piece;
@@ -156,8 +155,8 @@ impl Parser<'_, '_, '_> {
     }
 
     fn check_data(&self, more: u64, at: u32) -> Result<()> {
-        if self.draft.data.len() as u64 + more > MAX_IN_MEMORY {
-            return Err(self.session.past_limit(at, format!("{} of values", size(MAX_IN_MEMORY))));
+        if self.draft.data.len() as u64 + more > MAX_VALUES {
+            return Err(self.session.past_limit(at, format!("{} of values", size(MAX_VALUES))));
         }
         Ok(())
     }

@@ -19,6 +19,10 @@ const DYNAMIC: [&str; 7] = [
     "__has_include",
 ];
 
+pub fn is_predefined(name: &str) -> bool {
+    CONSTANT.contains(&name) || DYNAMIC.contains(&name)
+}
+
 /// A made-up file that defines them, and those of `-D`.
 pub fn prelude(defines: &[String]) -> File {
     let mut text = String::new();

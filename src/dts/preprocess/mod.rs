@@ -12,10 +12,10 @@ mod token;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use builtin::prelude;
+pub use builtin::{is_predefined, prelude};
 use define::{slice, Body, Macros};
 use scan::Marked;
-pub use scan::Scan;
+pub use scan::{looks_like_directive, Scan};
 use token::{would_fuse, Token};
 
 use super::limits::MAX_TEXT;

@@ -166,6 +166,12 @@ fn is_property(text: &[u8], at: usize, word_end: usize) -> bool {
     spelt_like_one || (end >= word_end && (next == b'=' || (next == b';' && end > word_end)))
 }
 
+/// Whether some preprocessor could take a line that begins with this name for a directive.
+pub fn looks_like_directive(name: &str) -> bool {
+    let word = &name.as_bytes()[..run_end(name.as_bytes(), name.len().min(1), is_word)];
+    name.starts_with('#') && directive(word, 0).is_some()
+}
+
 fn directive(text: &[u8], at: usize) -> Option<Directive> {
     let mut start = at + 1;
     loop {

@@ -3,8 +3,8 @@
 use super::fixups::Link;
 use super::Resolver;
 use crate::diagnostic::{size, Result};
-use crate::dtb::MAX_IN_MEMORY;
 use crate::dts::draft::{self, Marked, NodeIndex, Written, ROOT};
+use crate::dts::limits::MAX_VALUES;
 use crate::dts::spelling::{Mark, PropertySpelling, Spelling};
 use crate::payload::Payload;
 use crate::tree::{Name, NodeId, Origin, Property, Tree, Value};
@@ -93,8 +93,8 @@ impl Resolver<'_> {
     }
 
     pub(super) fn check_size(&self, more: usize, at: u32) -> Result<()> {
-        if self.made_bytes + more as u64 > MAX_IN_MEMORY {
-            return Err(self.past_limit(at, format!("{} of names and values", size(MAX_IN_MEMORY))));
+        if self.made_bytes + more as u64 > MAX_VALUES {
+            return Err(self.past_limit(at, format!("{} of names and values", size(MAX_VALUES))));
         }
         Ok(())
     }

@@ -1,5 +1,0 @@
-//! Applies overlays.
-
-use crate::diagnostic::Rule;
-
-pub static RULES: &[&Rule] = &[];
