@@ -78,6 +78,11 @@ pub(super) fn dtb_bytes(stored: &Payload, path: &Path) -> Result<Vec<u8>> {
 }
 
 impl Fallback {
+    /// Checks a uImage's CRCs. A bare kernel has none.
+    pub fn check_integrity(&self, report: &mut Report) -> Result<()> {
+        self.uimage.iter().try_for_each(|image| image.verify(report).map(drop))
+    }
+
     /// Checks the CRCs, and runs the boot rules.
     pub fn check(&self, report: &mut Report) -> Result<()> {
         if let Some(image) = &self.uimage {
