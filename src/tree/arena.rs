@@ -42,6 +42,8 @@ pub struct Tree {
     pub from_source: bool,
     /// Its source said `/plugin/`.
     pub plugin: bool,
+    /// The nodes whose children its source deleted, every one.
+    pub emptied: Vec<NodeId>,
 }
 
 impl Tree {
@@ -61,6 +63,7 @@ impl Tree {
             strings: Vec::new(),
             from_source: false,
             plugin: false,
+            emptied: Vec::new(),
         }
     }
 

@@ -61,6 +61,10 @@ impl Resolver<'_> {
                         .insert((id, name.into()), PropertySpelling { labels, marks });
                 }
             }
+            let mut children = self.draft.children(index).peekable();
+            if children.peek().is_some() && children.all(|child| self.draft.node(child).deleted) {
+                tree.emptied.push(id);
+            }
             (tree[id].origin, tree[id].properties) = (Origin::at(node.at), properties);
             if self.options.keep_spelling {
                 let labels = self.draft.live_labels(&node.labels).rev();
