@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use super::bindings::BindingArgs;
 use super::global::Global;
 use super::source::SourceArgs;
 use super::{values, Reply};
@@ -29,6 +30,8 @@ pub struct Args {
     out_dir: Option<PathBuf>,
     #[command(flatten)]
     source: SourceArgs,
+    #[command(flatten)]
+    bindings: BindingArgs,
     /// The boot CPU in the header [default: the reg of the first CPU]
     #[arg(short, long, value_name = "CPU", value_parser = values::cell)]
     boot_cpu: Option<u32>,
@@ -75,6 +78,7 @@ pub fn run(args: &Args, _global: &Global, report: &mut Report) -> Result<Reply> 
             minimum_size: args.min_size.unwrap_or(0),
             alignment: args.align.unwrap_or(0),
         },
+        bindings: args.bindings.dirs.clone(),
         depfile: args.depfile.clone(),
     };
     let outputs = compile::run(&request, report)?.into_iter().map(|written| {

@@ -1,5 +1,6 @@
 //! Source to tree: preprocess, parse, resolve.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use super::session::Session;
 use super::shelf::Shelf;
 use super::source::{Cache, File, Finder, Spot};
 use super::{parse, preprocess, resolve, Spelling};
-use crate::diagnostic::{rule, size, Error, Report, Result};
+use crate::diagnostic::{rule, size, Error, IoContext, Report, Result};
 use crate::payload::read_file;
 use crate::tree::Tree;
 
@@ -73,6 +74,13 @@ pub struct Compiler {
     cache: Cache,
 }
 
+/// Through the descriptor, which may be a terminal or a socket, where `/dev/stdin` would not do.
+fn read_stdin(limit: u64) -> Result<Vec<u8>> {
+    let mut text = Vec::new();
+    std::io::stdin().take(limit + 1).read_to_end(&mut text).reading(Path::new("<stdin>"))?;
+    Ok(text)
+}
+
 impl Compiler {
     pub fn new(options: Options) -> Self {
         let prelude = Arc::new(preprocess::prelude(&options.defines));
@@ -82,6 +90,11 @@ impl Compiler {
     /// Errors come back; warnings go to `report`.
     pub fn compile(&self, path: &Path, report: &mut Report) -> Result<Compiled> {
         self.run(File::new(path, read_file(path, MAX_TEXT as u64)?), true, report)
+    }
+
+    pub fn compile_stdin(&self, report: &mut Report) -> Result<Compiled> {
+        let text = read_stdin(MAX_TEXT as u64)?;
+        self.compile_text(Path::new("<stdin>"), &text, report)
     }
 
     /// Compiles text as if it lay in the file `name`.

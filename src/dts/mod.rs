@@ -17,6 +17,6 @@ mod source;
 mod spelling;
 
 pub use compiler::{Compiled, Compiler, Options, PhandleStyle};
-pub use print::{print, PrintOptions};
+pub use print::{print, print_like_dtc, PrintOptions};
 pub use rules::RULES;
 pub use spelling::Spelling;

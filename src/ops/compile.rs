@@ -5,12 +5,12 @@ use std::path::{Component, Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::check;
+use crate::check::{self, bindings::Bindings};
 use crate::diagnostic::progress::Task;
 use crate::diagnostic::{Error, IoContext, Report, Result};
 use crate::dtb::{self, WriteOptions};
 use crate::dts::{self, Compiled, Compiler};
-use crate::payload::{depfile, read_file, refuse_overwriting, write_file};
+use crate::payload::{depfile, refuse_overwriting, write_file};
 
 pub struct Request {
     /// `-` is the standard input.
@@ -18,6 +18,8 @@ pub struct Request {
     pub destination: Destination,
     pub options: dts::Options,
     pub layout: WriteOptions,
+    /// Folders of bindings to validate each tree against.
+    pub bindings: Vec<PathBuf>,
     /// Gets one rule for each output.
     pub depfile: Option<PathBuf>,
 }
@@ -41,11 +43,16 @@ pub struct Written {
 pub fn run(request: &Request, report: &mut Report) -> Result<Vec<Written>> {
     let jobs = plan(request)?;
     let compiler = Compiler::new(request.options.clone());
+    let bindings = match &request.bindings[..] {
+        [] => None,
+        folders => Some(Bindings::load(folders, report)?),
+    };
     let task = Task::start("compiling", jobs.len() as u64);
     let outcomes: Vec<_> = report.timed("compile", |report| {
         let job = |(source, output): &(&Path, PathBuf)| {
             let mut report = report.fork();
-            let written = compile(&compiler, request, source, output, &mut report);
+            let written =
+                compile(&compiler, bindings.as_ref(), request, source, output, &mut report);
             task.advance(1);
             (report.absorb(written), report)
         };
@@ -73,18 +80,21 @@ pub fn run(request: &Request, report: &mut Report) -> Result<Vec<Written>> {
 
 fn compile(
     compiler: &Compiler,
+    bindings: Option<&Bindings>,
     request: &Request,
     source: &Path,
     output: &Path,
     report: &mut Report,
 ) -> Result<Written> {
     let Compiled { tree, mut dependencies, .. } = if source == Path::new("-") {
-        let text = read_file(Path::new("/dev/stdin"), dts::limits::MAX_TEXT as u64)?;
-        compiler.compile_text(Path::new("<stdin>"), &text, report)?
+        compiler.compile_stdin(report)?
     } else {
         compiler.compile(source, report)?
     };
     check::tree::run(&tree, report);
+    if let Some(bindings) = bindings {
+        bindings.validate(&tree, report);
+    }
     let blob = dtb::write(&tree, &request.layout)?;
     report.gate()?;
     refuse_overwriting(output, dependencies.iter().map(PathBuf::as_path))?;

@@ -151,6 +151,23 @@ impl Tree {
         })
     }
 
+    /// The `reg` of the first CPU, or 0: what compilers take as the boot CPU.
+    pub fn first_cpu(&self) -> u32 {
+        let first = self.find("/cpus").and_then(|cpus| self[cpus].children.first());
+        first.and_then(|&cpu| self[cpu].cell("reg")).unwrap_or(0)
+    }
+
+    /// Puts members in the order of their names, and reservations in that of their addresses.
+    pub fn sort(&mut self) {
+        self.reservations.sort_by_key(|entry| (entry.address, entry.size));
+        for index in 0..self.nodes.len() {
+            let mut children = std::mem::take(&mut self.nodes[index].children);
+            children.sort_by_key(|&child| self[child].name.as_str());
+            self.nodes[index].children = children;
+            self.nodes[index].properties.sort_by(|a, b| a.name.cmp(&b.name));
+        }
+    }
+
     /// The file that the tree was made from.
     pub fn file(&self) -> PathBuf {
         self.locate(Origin::default()).file

@@ -2,6 +2,7 @@
 
 mod arena;
 pub mod compare;
+pub mod folder;
 mod index;
 pub mod links;
 mod node;

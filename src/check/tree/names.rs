@@ -145,9 +145,9 @@ fn chosen(checker: &mut Checker, node: NodeId) {
     } else if let Some(property) = chosen.property("interrupt-controller") {
         checker.flag_property(
             &OBSOLETE_CHOSEN_INTERRUPT_CONTROLLER,
-            node,
+            NodeId::ROOT,
             property,
-            "is obsolete here",
+            "is obsolete in /chosen",
         );
     }
     if let Some(bootargs) = chosen.property("bootargs") {

@@ -1,14 +1,177 @@
 //! Stands in for `fdtget`.
 
 use std::ffi::OsString;
+use std::io::{IsTerminal, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::process::ExitCode;
 
-use crate::diagnostic::{Error, Report};
+use super::dtc::{named, VERSION};
+use super::getopt::{self, Spec};
+use crate::cli::terminal;
+use crate::diagnostic::{printable, Error, Report, Result};
+use crate::dtb;
+use crate::payload::Payload;
+use crate::tree::{NodeId, Tree};
 
-pub fn run(_arguments: &[OsString]) -> ExitCode {
-    super::finish(
-        Err(Error::usage("the stand-in for fdtget is not built yet")),
-        Report::default(),
-        1,
-    )
+const USAGE: &str = "Usage: fdtget [-t TYPE] [-d DEFAULT] FILE [NODE PROPERTY]...
+       fdtget -p|-l [-d DEFAULT] FILE [NODE]...
+
+mkfit's stand-in for fdtget 1.7.2. TYPE is s, i, u, x or r, perhaps after b, hh, h or l.
+";
+
+const SPECS: [Spec; 6] = [
+    ('t', "type", true),
+    ('p', "properties", false),
+    ('l', "list", false),
+    ('d', "default", true),
+    ('h', "help", false),
+    ('V', "version", false),
+];
+
+/// What `-t` says: the bytes in a number, and the letter of the form.
+#[derive(Clone, Copy, Default)]
+struct Format {
+    width: Option<usize>,
+    letter: Option<u8>,
+}
+
+pub fn run(arguments: &[OsString]) -> ExitCode {
+    let mut out = Vec::new();
+    let outcome = answer(arguments, &mut out);
+    // Scripts get the bytes as they are; only a terminal is protected from them.
+    if std::io::stdout().is_terminal() {
+        let lines: Vec<String> =
+            String::from_utf8_lossy(&out).split('\n').map(|it| printable(it).into()).collect();
+        out = lines.join("\n").into();
+    }
+    match terminal::print(&out).and(outcome) {
+        Ok(Some(complaint)) => {
+            terminal::remark(&printable(&complaint));
+            ExitCode::FAILURE
+        }
+        outcome => super::finish(outcome.map(drop), Report::default(), 1),
+    }
+}
+
+/// Gives fdtget's own words for the first question that has no answer.
+fn answer(arguments: &[OsString], out: &mut Vec<u8>) -> Result<Option<String>> {
+    let flags = getopt::parse(arguments, &SPECS)?;
+    if flags.has('h') || flags.has('V') {
+        out.extend(if flags.has('h') { USAGE } else { VERSION }.bytes());
+        return Ok(None);
+    }
+    let format = flags.last('t').map_or(Ok(Format::default()), |word| format(word.as_bytes()))?;
+    let listing =
+        flags.options.iter().map(|option| option.0).rfind(|&letter| "pl".contains(letter));
+    let step = if listing.is_some() { 1 } else { 2 };
+    let (file, questions) = match flags.operands.split_first() {
+        Some((file, questions)) if questions.len() % step == 0 => (file, questions),
+        _ => return Err(Error::usage("fdtget needs a file, then pairs of a node and a property")),
+    };
+    if questions.is_empty() {
+        return Ok(None);
+    }
+    let file = named(Some(file)).unwrap_or(Path::new("/dev/stdin"));
+    // Read as an image, since people ask this of large FITs too.
+    let (tree, _) = dtb::read_image(&Payload::open(file)?, file)?;
+    for question in questions.chunks(step) {
+        let (path, name) = (question[0].to_string_lossy(), question[step - 1].to_string_lossy());
+        let missing = match (find(&tree, &path), listing) {
+            (Err(code), _) => format!("Error at '{path}': {code}"),
+            (Ok(node), Some(letter)) => {
+                let properties =
+                    tree[node].properties.iter().map(|it| &it.name).filter(|_| letter == 'p');
+                let children = tree[node]
+                    .children()
+                    .iter()
+                    .map(|&it| &tree[it].name)
+                    .filter(|_| letter == 'l');
+                out.extend(properties.chain(children).flat_map(|name| name.bytes().chain([b'\n'])));
+                continue;
+            }
+            (Ok(node), None) => match tree[node].value(&name) {
+                None => format!("Error at '{name}': FDT_ERR_NOTFOUND"),
+                Some(value) => match show(&value.load()?, format, out) {
+                    Ok(()) => continue,
+                    Err(complaint) => return Ok(Some(complaint.into())),
+                },
+            },
+        };
+        match flags.last('d') {
+            Some(default) => out.extend([default.as_bytes(), b"\n"].concat()),
+            None => return Ok(Some(missing)),
+        }
+    }
+    Ok(None)
+}
+
+fn format(word: &[u8]) -> Result<Format> {
+    let (width, letter) = match *word {
+        [b'h', b'h', letter] | [b'b', letter] => (Some(1), letter),
+        [b'h', letter] => (Some(2), letter),
+        [b'l', letter] => (Some(4), letter),
+        [letter] => (None, letter),
+        _ => (None, 0),
+    };
+    match letter {
+        b's' | b'i' | b'u' | b'x' | b'r' => Ok(Format { width, letter: Some(letter) }),
+        _ => Err(Error::usage("-t takes s, i, u, x or r, perhaps after b, hh, h or l")),
+    }
+}
+
+/// A path may begin with an alias, and leave out unit addresses.
+fn find(tree: &Tree, path: &str) -> Result<NodeId, &'static str> {
+    let descend = |top: NodeId, path: &str| {
+        path.split('/').filter(|name| !name.is_empty()).try_fold(top, |node, name| {
+            let mut children = tree[node].children().iter().copied();
+            children.find(|&child| tree[child].name == name || tree[child].base_name() == name)
+        })
+    };
+    let (alias, below) = path.split_once('/').unwrap_or((path, ""));
+    let top = match path.starts_with('/') {
+        true => "/",
+        false => descend(NodeId::ROOT, "aliases")
+            .and_then(|it| tree[it].string(alias))
+            .ok_or("FDT_ERR_BADPATH")?,
+    };
+    descend(NodeId::ROOT, top).and_then(|top| descend(top, below)).ok_or("FDT_ERR_NOTFOUND")
+}
+
+fn show(
+    bytes: &[u8],
+    Format { width, letter }: Format,
+    out: &mut Vec<u8>,
+) -> Result<(), &'static str> {
+    let strings = bytes.strip_suffix(&[0]).map(|text| text.split(|&byte| byte == 0));
+    let is_text =
+        |text: &[u8]| !text.is_empty() && text.iter().all(|byte| matches!(byte, b' '..=b'~'));
+    let width = width.unwrap_or(if bytes.len() % 4 == 0 { 4 } else { 1 });
+    match (letter, strings) {
+        _ if bytes.is_empty() => {}
+        (Some(b'r'), _) => out.extend_from_slice(bytes),
+        (Some(b's'), None) => return Err("Unterminated string"),
+        (_, Some(strings))
+            if letter == Some(b's') || (letter.is_none() && strings.clone().all(is_text)) =>
+        {
+            out.extend(strings.collect::<Vec<_>>().join(&b' '));
+        }
+        _ if bytes.len() % width != 0 => {
+            return Err("Property length must be a multiple of selected data size")
+        }
+        _ => {
+            for (index, number) in bytes.chunks(width).enumerate() {
+                let number =
+                    number.iter().fold(0u32, |number, &byte| number << 8 | u32::from(byte));
+                out.extend((index > 0).then_some(b' '));
+                let _ = match letter {
+                    Some(b'x') => write!(out, "{number:x}"),
+                    Some(b'u') => write!(out, "{number}"),
+                    _ => write!(out, "{}", number as i32),
+                };
+            }
+        }
+    }
+    out.push(b'\n');
+    Ok(())
 }

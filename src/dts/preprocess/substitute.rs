@@ -75,7 +75,7 @@ impl<'a> Preprocessor<'a, '_> {
         Ok(())
     }
 
-    /// Joins a pending token to the one before it. What makes no one token just stays adjacent.
+    /// Joins a pending token to the one before it. What makes no one token stays as written.
     fn paste(&mut self, place: usize) -> Result<()> {
         let (left, right) = (self.pending[place - 1], self.pending[place]);
         let (text, kind) = match (left.text, right.text) {
@@ -85,7 +85,7 @@ impl<'a> Preprocessor<'a, '_> {
                 let text = [left.text, right.text].concat();
                 let (kind, end) = lex(&text, 0);
                 if end < text.len() {
-                    self.pending[place] = Token { spaced: false, at_edge: false, ..right };
+                    self.pending[place] = Token { at_edge: false, ..right };
                     return Ok(());
                 }
                 (self.keep(text, &left)?, kind)

@@ -1,5 +1,6 @@
 //! A tree as readable source that compiles back to the same tree.
 
+mod classic;
 mod labels;
 
 use std::collections::{BTreeSet, HashMap};
@@ -7,6 +8,7 @@ use std::fmt::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+pub use classic::print_like_dtc;
 use labels::Labels;
 
 use super::chars::{is_name, is_word};
@@ -52,7 +54,7 @@ fn compiles_to(text: &[u8], tree: &Tree) -> bool {
 }
 
 /// Refuses a name that would read as something else, or as several things.
-pub fn check_name(tree: &Tree, node: NodeId, name: &str) -> Result<()> {
+fn check_name(tree: &Tree, node: NodeId, name: &str) -> Result<()> {
     if name.is_empty() || !name.bytes().all(is_name) {
         let message = format!("source has no way to spell the name `{name}`");
         return Err(tree.finding(&UNPRINTABLE, node, message).into());
@@ -60,7 +62,7 @@ pub fn check_name(tree: &Tree, node: NodeId, name: &str) -> Result<()> {
     Ok(())
 }
 
-pub fn check_length(tree: &Tree, length: usize) -> Result<()> {
+fn check_length(tree: &Tree, length: usize) -> Result<()> {
     if length > MAX_PRINTED {
         let message = format!("as source, this would be more than {}", size(MAX_PRINTED as u64));
         return Err(Error::new(&rule::LIMIT, &tree.file(), message));
@@ -86,8 +88,7 @@ impl<'p, 't> Printer<'p, 't> {
     fn run(links: &'p Links<'t>, options: &'p PrintOptions, plugin: bool) -> Result<Vec<u8>> {
         let tree = links.index.tree;
         let cpus = tree.child(NodeId::ROOT, "cpus");
-        let guess = cpus.and_then(|cpus| tree[*tree[cpus].children().first()?].cell("reg"));
-        let misleads = guess.unwrap_or(0) != tree.boot_cpu;
+        let misleads = tree.first_cpu() != tree.boot_cpu;
         let mut printer = Self {
             tree,
             links,

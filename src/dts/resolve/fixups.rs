@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Resolver;
 use crate::diagnostic::Result;
 use crate::dts::draft::NameId;
+use crate::dts::rules::PHANDLE_REFERENCES;
 use crate::tree::{Name, NodeId, Origin, Property, Tree};
 
 /// A phandle reference in an overlay.
@@ -78,6 +79,11 @@ impl Resolver<'_> {
         let mut fixups = None;
         for link in links {
             let Some(label) = link.outside else { continue };
+            // A base can supply a label, but not a path.
+            if self.draft.text(label).contains('/') {
+                self.unresolved(&PHANDLE_REFERENCES, self.order[link.node.index()], label, link.at);
+                continue;
+            }
             let fixups =
                 *fixups.get_or_insert_with(|| tree.child_or_add(NodeId::ROOT, "__fixups__"));
             let (path, property) = (tree.path(link.node), self.draft.text(link.property));

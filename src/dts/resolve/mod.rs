@@ -111,15 +111,9 @@ impl Resolver<'_> {
                     if is_phandle {
                         self.give_phandle(target);
                     }
-                } else if !(is_phandle && self.draft.plugin) || self.draft.text(name).contains('/')
-                {
+                } else if !(is_phandle && self.draft.plugin) {
                     let rule = if is_phandle { &PHANDLE_REFERENCES } else { &PATH_REFERENCES };
-                    if self.wants(rule) {
-                        let (message, help) = unknown_target(&mut self.draft, name);
-                        if let Some(finding) = self.fail(rule, node, marker.at, message) {
-                            finding.help.extend(help);
-                        }
-                    }
+                    self.unresolved(rule, node, name, marker.at);
                 }
                 if self.draft.visits > MAX_VISITS {
                     return Err(self
@@ -128,6 +122,16 @@ impl Resolver<'_> {
             }
         }
         Ok(())
+    }
+
+    #[cold]
+    fn unresolved(&mut self, rule: &'static Rule, node: NodeIndex, reference: NameId, at: u32) {
+        if self.wants(rule) {
+            let (message, help) = unknown_target(&mut self.draft, reference);
+            if let Some(finding) = self.fail(rule, node, at, message) {
+                finding.help.extend(help);
+            }
+        }
     }
 
     fn give_phandle(&mut self, node: NodeIndex) {
