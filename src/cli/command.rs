@@ -1,6 +1,6 @@
 //! The list of subcommands. Help, man pages and completions all come from it.
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use super::global::Global;
 use super::*;
@@ -21,6 +21,7 @@ macro_rules! commands {
         pub enum Command {
             $($variant(Box<$module::Args>),)*
             Compat(compat::Args),
+            Generate(generate::Args),
         }
 
         impl Command {
@@ -28,12 +29,14 @@ macro_rules! commands {
                 match self {
                     $(Self::$variant(_) => stringify!($module),)*
                     Self::Compat(_) => "compat",
+                    Self::Generate(_) => "generate",
                 }
             }
 
             pub fn run(&self, global: &Global, report: &mut Report) -> Result<Reply> {
                 match self {
                     $(Self::$variant(args) => $module::run(args, global, report),)*
+                    Self::Generate(args) => generate::run(args, Cli::command()),
                     Self::Compat(_) => unreachable!("a stand-in has its own output and exit codes"),
                 }
             }
@@ -42,16 +45,23 @@ macro_rules! commands {
 }
 
 commands! {
+    Build: build,
     Pack: pack,
     Append: append,
     Compile: compile,
     Decompile: decompile,
     Overlay: overlay,
     Check: check,
+    Sign: sign,
+    Verify: verify,
+    Inspect: inspect,
+    Extract: extract,
+    Diff: diff,
+    Explain: explain,
 }
 
 impl Command {
     pub fn reports_to_ci(&self) -> bool {
-        matches!(self, Self::Check(_))
+        matches!(self, Self::Check(_) | Self::Verify(_))
     }
 }

@@ -2,19 +2,31 @@
 
 mod append;
 mod bindings;
+mod board;
+mod build;
 mod check;
 mod command;
 mod compat;
 mod compile;
 mod decompile;
+mod diff;
+mod explain;
+mod extract;
+mod generate;
 mod global;
+mod image;
+mod inspect;
 mod overlay;
 mod pack;
 mod process;
 mod reply;
+mod sign;
+mod signing;
 mod source;
+mod table;
 mod terminal;
 mod values;
+mod verify;
 
 use std::process::ExitCode;
 

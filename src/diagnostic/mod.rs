@@ -16,4 +16,4 @@ pub use finding::Finding;
 pub use location::{Location, Position};
 pub use report::{Policy, Report};
 pub use rule::{Rule, Severity};
-pub use text::{counted, did_you_mean, listed, nearest, printable, size};
+pub use text::{counted, did_you_mean, listed, nearest, printable, size, utc};

@@ -115,6 +115,8 @@ impl Report {
     pub fn merge(&mut self, other: Self, subject: Option<&str>) {
         self.failed |= other.failed;
         self.known.extend(other.known);
+        // A fork for one of many subjects would only repeat the phases.
+        self.timings.extend(other.timings.into_iter().filter(|_| subject.is_none()));
         for mut finding in other.findings {
             if let (Some(subject), true) = (subject, finding.seen_in.is_empty()) {
                 finding.seen_in.push(subject.into());

@@ -10,6 +10,11 @@ pub const DATA_POSITION: &str = "data-position";
 pub const PLAIN_SIZE: &str = "data-size-unciphered";
 pub const TIMESTAMP: &str = "timestamp";
 
+/// Our additions to an `.its`, none of which reaches the image.
+pub const EXTENSION_PREFIX: &str = "mkfit,";
+pub const SOURCE: &str = "mkfit,source";
+pub const COMPRESS: &str = "mkfit,compress";
+
 /// Children are known by how their names start.
 pub const HASH: &str = "hash";
 pub const SIGNATURE: &str = "signature";

@@ -9,7 +9,7 @@ use crate::payload::transfer::{transfer, Job};
 use crate::payload::Output;
 use crate::tree::{Node, NodeId, Tree};
 
-pub static HASH_MISMATCH: Rule = Rule::error(
+pub static HASH_MISMATCH: Rule = Rule::fatal(
     "hash-mismatch",
     "A payload does not have the hash that its node records, or the node records none. The image was damaged or changed after it was built; build or fetch it again.",
 )

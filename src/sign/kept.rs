@@ -41,8 +41,8 @@ impl Kept {
         self.0.remove(&signature);
     }
 
-    /// Reports the signatures that no longer hold, and returns them.
-    pub fn broken(&self, tree: &Tree, report: &mut Report) -> Vec<NodeId> {
+    /// Reports the signatures that no longer hold, and takes their values away.
+    pub fn drop_broken(&self, tree: &mut Tree, report: &mut Report) {
         let now = Self::measure(tree, self.0.keys().copied().collect());
         let broken: Vec<NodeId> = self
             .0
@@ -59,6 +59,8 @@ impl Kept {
             let help = "put that key in the key folder too, so that it signs again; or name both signatures in the source and build with --sign-later";
             report.add(tree.finding(&SIGNATURE_BROKEN, signature.node, message).help(help));
         }
-        broken
+        for node in broken {
+            tree[node].remove("value");
+        }
     }
 }

@@ -16,7 +16,7 @@ pub mod trust;
 
 pub use control::{BoardKey, ControlDtb, Required};
 pub use kept::Kept;
-pub use key::{public_key_in_folder, Keys, Prompt, PublicKey};
+pub use key::{public_key_in_folder, Keys, Prompt, PublicKey, ToSign};
 pub use options::{Elsewhere, KeySource, Options};
 pub use plan::Plan;
 pub use request::{add_signature_nodes, WRITTEN_BY_SIGNER};

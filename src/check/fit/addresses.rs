@@ -23,30 +23,61 @@ pub fn address_cells(context: &mut Context) -> Result<()> {
     for image in context.images().filter(|_| matches!(wanted, 1 | 2)) {
         let cells = |property: &str| image.node.value(property).map_or(0, Value::len) / 4;
         let addresses = [("load", image.load()), ("entry", image.entry())];
-        if let Some((property, Some(address))) = addresses.into_iter().find(|(property, address)| address.is_some() && cells(property) != wanted) {
-            let said = declared.map_or("the root has no `#address-cells`".into(), |count| format!("`#address-cells` is {count}"));
+        if let Some((property, Some(address))) = addresses
+            .into_iter()
+            .find(|(property, address)| address.is_some() && cells(property) != wanted)
+        {
+            let said = declared.map_or("the root has no `#address-cells`".into(), |count| {
+                format!("`#address-cells` is {count}")
+            });
             let help = match wanted {
-                1 if address > u32::MAX.into() => "set `#address-cells = <2>;` in the root, and write every address as two cells".into(),
+                1 if address > u32::MAX.into() => {
+                    "set `#address-cells = <2>;` in the root, and write every address as two cells"
+                        .into()
+                }
                 1 => format!("write `{property} = <{address:#x}>;`"),
                 _ => format!("write `{property} = <0x0 {address:#x}>;`"),
             };
             let width = if wanted == 1 { "two cells" } else { "one cell" };
-            context.add(context.about(&ADDRESS_CELLS, image, property, format!("has {width} in `{property}`, but {said}")).help(help));
+            context.add(
+                context
+                    .about(
+                        &ADDRESS_CELLS,
+                        image,
+                        property,
+                        format!("has {width} in `{property}`, but {said}"),
+                    )
+                    .help(help),
+            );
         }
     }
     Ok(())
 }
 
-pub static ADDRESS_TOO_WIDE: Rule =
-    Rule::error("address-too-wide", "A kernel for a 32-bit processor is placed past 4 GiB, which its U-Boot cannot address.").console("Unsupported load address size");
+pub static ADDRESS_TOO_WIDE: Rule = Rule::error(
+    "address-too-wide",
+    "A kernel for a 32-bit processor is placed past 4 GiB, which its U-Boot cannot address.",
+)
+.console("Unsupported load address size");
 
 pub fn address_too_wide(context: &mut Context) -> Result<()> {
     for image in context.images().filter(|&image| image.is_kernel() && !is_noload(image)) {
         let content = context.content(image);
         let arch = content.kernel().and_then(|kernel| kernel.arch).or(image.arch());
         let end = image.load().map(|load| load.saturating_add(content.size.unwrap_or(0)));
-        if let Some(end) = end.filter(|&end| end > 1 << 32 && matches!(arch, Some(Arch::Arm | Arch::M68k | Arch::Nios2 | Arch::Sh | Arch::Xtensa))) {
-            context.add(context.about(&ADDRESS_TOO_WIDE, image, "load", format!("is a 32-bit kernel, but its `load` makes it end at {end:#x}")));
+        if let Some(end) = end.filter(|&end| {
+            end > 1 << 32
+                && matches!(
+                    arch,
+                    Some(Arch::Arm | Arch::M68k | Arch::Nios2 | Arch::Sh | Arch::Xtensa)
+                )
+        }) {
+            context.add(context.about(
+                &ADDRESS_TOO_WIDE,
+                image,
+                "load",
+                format!("is a 32-bit kernel, but its `load` makes it end at {end:#x}"),
+            ));
         }
     }
     Ok(())
@@ -61,16 +92,32 @@ pub static ENTRY_OUTSIDE: Rule = Rule::error(
 pub fn entry_outside(context: &mut Context) -> Result<()> {
     for image in context.images() {
         let is_started = context.is_started(image);
-        let (Some(load), Some(entry), Some(length @ 1..)) = (image.load(), image.entry(), context.content(image).size) else { continue };
+        let (Some(load), Some(entry), Some(length @ 1..)) =
+            (image.load(), image.entry(), context.content(image).size)
+        else {
+            continue;
+        };
         let start = if is_noload(image) { 0 } else { load };
         // MIPS names one byte by several addresses, and x86 starts in its setup code.
-        let mask = if matches!(image.arch(), Some(Arch::Mips | Arch::Mips64)) { 0x1fff_ffff } else { u64::MAX };
+        let mask = if matches!(image.arch(), Some(Arch::Mips | Arch::Mips64)) {
+            0x1fff_ffff
+        } else {
+            u64::MAX
+        };
         let is_x86 = matches!(image.arch(), Some(Arch::X86 | Arch::X86_64));
         let is_run = is_started || (context.has_role(image, Role::Firmware) && entry != 0);
         if is_run && !is_x86 && entry.wrapping_sub(start) & mask >= length {
-            let problem = format!("has its entry at {entry:#x}, outside its own bytes at {start:#x}..{:#x}", start.saturating_add(length));
-            let finding = context.about(&ENTRY_OUTSIDE, image, "entry", problem).help(format!("a raw kernel starts at its first byte: set `entry` to {start:#x}"));
-            context.add_graded(is_started && !is_noload(image) && image.os() == Some(Os::Linux), finding);
+            let problem = format!(
+                "has its entry at {entry:#x}, outside its own bytes at {start:#x}..{:#x}",
+                start.saturating_add(length)
+            );
+            let finding = context
+                .about(&ENTRY_OUTSIDE, image, "entry", problem)
+                .help(format!("a raw kernel starts at its first byte: set `entry` to {start:#x}"));
+            context.add_graded(
+                is_started && !is_noload(image) && image.os() == Some(Os::Linux),
+                finding,
+            );
         }
     }
     Ok(())
@@ -92,11 +139,23 @@ pub fn misaligned_load(context: &mut Context) -> Result<()> {
         };
         let excess = load.wrapping_sub(offset) % unit;
         if excess != 0 {
-            let plus = if offset == 0 { String::new() } else { format!(" plus its text offset of {offset:#x}") };
+            let plus = if offset == 0 {
+                String::new()
+            } else {
+                format!(" plus its text offset of {offset:#x}")
+            };
             let unit_name = if unit < 1024 { format!("{unit} bytes") } else { size(unit) };
-            let finding = context.about(&MISALIGNED_LOAD, image, "load", format!("has `load` {load:#x}, which is not a multiple of {unit_name}{plus}"));
+            let finding = context.about(
+                &MISALIGNED_LOAD,
+                image,
+                "load",
+                format!("has `load` {load:#x}, which is not a multiple of {unit_name}{plus}"),
+            );
             let better = load.checked_add(unit - excess).map(|next| format!("use {next:#x}"));
-            context.add_graded(image.is_kernel() && load % 4 != 0 && image.arch() != Some(Arch::Riscv), finding.maybe_help(better));
+            context.add_graded(
+                image.is_kernel() && load % 4 != 0 && image.arch() != Some(Arch::Riscv),
+                finding.maybe_help(better),
+            );
         }
     }
     Ok(())
@@ -116,12 +175,24 @@ pub fn kernel_too_large(context: &mut Context) -> Result<()> {
             Some(Arch::X86 | Arch::X86_64) => 16 << 20,
             _ => 8 << 20,
         };
-        let (limit, is_copied) = (known.unwrap_or(usual), !is_noload(image) || image.packing().is_some());
-        if let Some(length) = context.content(image).size.filter(|&length| length > limit && is_copied && context.is_started(image)) {
+        let (limit, is_copied) =
+            (known.unwrap_or(usual), !is_noload(image) || image.packing().is_some());
+        if let Some(length) = context
+            .content(image)
+            .size
+            .filter(|&length| length > limit && is_copied && context.is_started(image))
+        {
             let whose = if known.is_some() { "this board's" } else { "U-Boot's usual" };
-            let problem = format!("takes {} once loaded, more than {whose} limit of {}", size(length), size(limit));
+            let problem = format!(
+                "takes {} once loaded, more than {whose} limit of {}",
+                size(length),
+                size(limit)
+            );
             let help = "raise CONFIG_SYS_BOOTM_LEN; tell mkfit the board's value with --bootm-len or --uboot-config";
-            context.add_graded(known.is_some(), context.about(&KERNEL_TOO_LARGE, image, DATA, problem).help(help));
+            context.add_graded(
+                known.is_some(),
+                context.about(&KERNEL_TOO_LARGE, image, DATA, problem).help(help),
+            );
         }
     }
     Ok(())
@@ -136,7 +207,9 @@ pub static COMPRESSED_NOLOAD: Rule = Rule::warning(
 pub fn compressed_noload(context: &mut Context) -> Result<()> {
     for image in context.images().filter(|&image| is_noload(image) && image.packing().is_some()) {
         let finding = context.about(&COMPRESSED_NOLOAD, image, "compression", "is a compressed kernel_noload, which needs a recent U-Boot (2025.01 boots it, 2023.01 does not)");
-        context.add(finding.help("for an older U-Boot, give it type `kernel` and a load address (--load, with `pack`)"));
+        context.add(finding.help(
+            "for an older U-Boot, give it type `kernel` and a load address (--load, with `pack`)",
+        ));
     }
     Ok(())
 }

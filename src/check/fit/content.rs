@@ -78,29 +78,52 @@ fn examine(image: Image) -> Result<Content> {
     let hidden = Content { container: None, flaw: None, kind: Kind::Hidden, size: None };
     let Some(data) = image.data() else { return Ok(hidden) };
     if let Some(size) = image.node.value(PLAIN_SIZE) {
-        return Ok(Content { size: size.as_number().filter(|_| undone(image).is_none()), ..hidden });
+        return Ok(Content {
+            size: size.as_number().filter(|_| undone(image).is_none()),
+            ..hidden
+        });
     }
     let is_small_tree = image.kind() == Some(ImageType::FlatDt) && data.len() <= LARGEST_DTB as u64;
     let head = data.read(0, if is_small_tree { LARGEST_DTB } else { kernel::HEAD })?;
     let container = Container::sniff(&head);
-    let Some(compression) = undone(image).filter(|_| !head.is_empty() && !head.starts_with(LFS_POINTER)) else {
-        return Ok(Content { container, flaw: None, kind: classify(&head, data.len(), image.name), size: Some(data.len()) });
+    let Some(compression) =
+        undone(image).filter(|_| !head.is_empty() && !head.starts_with(LFS_POINTER))
+    else {
+        return Ok(Content {
+            container,
+            flaw: None,
+            kind: classify(&head, data.len(), image.name),
+            size: Some(data.len()),
+        });
     };
     // LZMA has no magic, so a stream with unusual settings gets the benefit of the doubt.
-    let guess = (compression == Compression::Lzma && matches!(classify(&head, data.len(), image.name), Kind::Other)).then_some(Container::Lzma);
-    let Some(readable) = container.or(guess).filter(|container| container.compression() == Some(compression)) else {
+    let guess = (compression == Compression::Lzma
+        && matches!(classify(&head, data.len(), image.name), Kind::Other))
+    .then_some(Container::Lzma);
+    let Some(readable) =
+        container.or(guess).filter(|container| container.compression() == Some(compression))
+    else {
         return Ok(Content { container, ..hidden });
     };
     let mut head = Vec::new();
     let unpacked = unpack(&data, readable, dtb::MAX_SIZE, &mut |chunk| {
-        let wanted = if dtb::has_magic(if head.is_empty() { chunk } else { &head }) { LARGEST_DTB } else { kernel::HEAD };
+        let wanted = if dtb::has_magic(if head.is_empty() { chunk } else { &head }) {
+            LARGEST_DTB
+        } else {
+            kernel::HEAD
+        };
         head.extend_from_slice(&chunk[..wanted.saturating_sub(head.len()).min(chunk.len())]);
         Ok(())
     })?;
     Ok(match unpacked.flaw {
         Some(_) if container.is_none() => hidden,
         Some(flaw) => Content { container, flaw: Some(flaw), ..hidden },
-        None => Content { container: Some(readable), flaw: None, kind: classify(&head, unpacked.size, image.name), size: Some(unpacked.size) },
+        None => Content {
+            container: Some(readable),
+            flaw: None,
+            kind: classify(&head, unpacked.size, image.name),
+            size: Some(unpacked.size),
+        },
     })
 }
 
@@ -112,10 +135,16 @@ fn classify(head: &[u8], size: u64, name: &str) -> Kind {
         Kind::LfsPointer
     } else if dtb::has_magic(head) {
         match Header::parse(head).map(|header| u64::from(header.total_size)) {
-            Some(total) if total > size => Kind::BrokenTree(format!("is truncated: its header promises {total} bytes, and there are {size}")),
+            Some(total) if total > size => Kind::BrokenTree(format!(
+                "is truncated: its header promises {total} bytes, and there are {size}"
+            )),
             Some(total) if total > head.len() as u64 => Kind::DeviceTree(Box::default()),
             _ => Board::read(head, Path::new(name)).map_or_else(
-                |error| Kind::BrokenTree(error.findings[0].message.trim_start_matches(name).trim().into()),
+                |error| {
+                    Kind::BrokenTree(
+                        error.findings[0].message.trim_start_matches(name).trim().into(),
+                    )
+                },
                 |board| Kind::DeviceTree(board.into()),
             ),
         }
@@ -125,7 +154,9 @@ fn classify(head: &[u8], size: u64, name: &str) -> Kind {
         Kind::Kernel(kernel)
     } else if let Some(container) = Container::sniff(head) {
         Kind::Packed(container)
-    } else if start.iter().all(|&byte| byte >= b' ' || byte.is_ascii_whitespace()) && start.contains(&b'\n') {
+    } else if start.iter().all(|&byte| byte >= b' ' || byte.is_ascii_whitespace())
+        && start.contains(&b'\n')
+    {
         Kind::Text
     } else {
         Kind::Other

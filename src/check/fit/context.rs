@@ -50,17 +50,33 @@ impl<'a> Context<'a> {
     pub fn new(subject: &'a Subject<'a>, report: &'a mut Report) -> Result<Self> {
         let fit = subject.fit;
         let contents = content::examine_all(fit)?;
-        let maps = fit.configurations.par_iter().map(|&configuration| MemoryMap::of(fit, configuration, &contents)).collect::<Vec<_>>().into();
+        let maps = fit
+            .configurations
+            .par_iter()
+            .map(|&configuration| MemoryMap::of(fit, configuration, &contents))
+            .collect::<Vec<_>>()
+            .into();
         let mut uses: HashMap<NodeId, Vec<_>> = HashMap::new();
         for &configuration in &fit.configurations {
             for (role, image) in fit.roles(configuration) {
-                let (known, this) = (uses.entry(image.id).or_default(), (role, configuration.has_kernel()));
+                let (known, this) =
+                    (uses.entry(image.id).or_default(), (role, configuration.has_kernel()));
                 if !known.contains(&this) {
                     known.push(this);
                 }
             }
         }
-        Ok(Self { subject, fit, tree: fit.tree, target: subject.target, contents: contents.into(), maps, report, uses, pending: Vec::new() })
+        Ok(Self {
+            subject,
+            fit,
+            tree: fit.tree,
+            target: subject.target,
+            contents: contents.into(),
+            maps,
+            report,
+            uses,
+            pending: Vec::new(),
+        })
     }
 
     pub fn images(&self) -> impl Iterator<Item = Image<'a>> + 'a {
@@ -91,19 +107,35 @@ impl<'a> Context<'a> {
     /// Whether `bootm` starts it: as a configuration's kernel or, without one, by its name.
     pub fn is_started(&self, image: Image) -> bool {
         match image.kind() {
-            Some(_) => image.is_kernel() && (self.has_role(image, Role::Kernel) || self.uses(image).is_empty()),
+            Some(_) => {
+                image.is_kernel()
+                    && (self.has_role(image, Role::Kernel) || self.uses(image).is_empty())
+            }
             None => self.has_role(image, Role::Kernel),
         }
     }
 
     /// Whether `bootm` stops if its description is wrong.
     pub fn is_essential(&self, image: Image) -> bool {
-        self.is_started(image) || self.bootm_loads(image, Role::Fdt) || self.bootm_loads(image, Role::Ramdisk)
+        self.is_started(image)
+            || self.bootm_loads(image, Role::Fdt)
+            || self.bootm_loads(image, Role::Ramdisk)
     }
 
     /// A finding at an image's property, whose message begins with the image's name.
-    pub fn about(&self, rule: &'static Rule, image: Image, property: &str, predicate: impl std::fmt::Display) -> Finding {
-        self.tree.finding_at(rule, image.id, property, format!("image `{}` {predicate}", image.name))
+    pub fn about(
+        &self,
+        rule: &'static Rule,
+        image: Image,
+        property: &str,
+        predicate: impl std::fmt::Display,
+    ) -> Finding {
+        self.tree.finding_at(
+            rule,
+            image.id,
+            property,
+            format!("image `{}` {predicate}", image.name),
+        )
     }
 
     pub fn add(&mut self, finding: Finding) {
@@ -112,11 +144,21 @@ impl<'a> Context<'a> {
 
     /// Adds an error where the board surely stops, and a warning otherwise.
     pub fn add_graded(&mut self, surely_stops: bool, finding: Finding) {
-        self.add(finding.with_severity(if surely_stops { Severity::Error } else { Severity::Warning }));
+        self.add(finding.with_severity(if surely_stops {
+            Severity::Error
+        } else {
+            Severity::Warning
+        }));
     }
 
     /// Adds one finding for all the configurations that give the same key.
-    pub fn add_shared<K: Hash + Eq>(&mut self, seen: &mut HashMap<K, usize>, key: K, configuration: Configuration, finding: impl FnOnce(&Self) -> Finding) {
+    pub fn add_shared<K: Hash + Eq>(
+        &mut self,
+        seen: &mut HashMap<K, usize>,
+        key: K,
+        configuration: Configuration,
+        finding: impl FnOnce(&Self) -> Finding,
+    ) {
         let place = *seen.entry(key).or_insert(self.pending.len());
         if place == self.pending.len() {
             self.pending.push(finding(self));
@@ -129,15 +171,20 @@ impl<'a> Context<'a> {
 
     /// Hands one rule's findings to the report.
     pub fn flush(&mut self) {
-        let (warnings, errors): (Vec<_>, Vec<_>) = self.pending.drain(..).partition(|finding| finding.severity == Severity::Warning);
+        let (warnings, errors): (Vec<_>, Vec<_>) =
+            self.pending.drain(..).partition(|finding| finding.severity == Severity::Warning);
         let mut warnings = warnings.into_iter();
-        errors.into_iter().chain(warnings.by_ref().take(MOST_WARNINGS_OF_A_RULE)).for_each(|finding| self.report.add(finding));
+        errors
+            .into_iter()
+            .chain(warnings.by_ref().take(MOST_WARNINGS_OF_A_RULE))
+            .for_each(|finding| self.report.add(finding));
         // A baseline must see each finding, or a new one could hide in the count.
         if self.report.policy().baseline.is_some() {
             warnings.by_ref().for_each(|finding| self.report.add(finding));
         }
         let Some(mut last) = warnings.next() else { return };
-        let others: Vec<String> = warnings.map(|finding| finding.node.unwrap_or_default()).collect();
+        let others: Vec<String> =
+            warnings.map(|finding| finding.node.unwrap_or_default()).collect();
         if !others.is_empty() {
             last.seen_in = last.node.iter().cloned().chain(others).collect();
         }

@@ -28,10 +28,16 @@ pub fn unknown_algorithm(context: &mut Context) -> Result<()> {
     let mut faults: Vec<(NodeId, String)> = Vec::new();
     for image in context.images() {
         let unknown = image.hashes().filter(|&hash| hashes::algorithm(&tree[hash]).is_none());
-        faults.extend(unknown.map(|hash| (hash, describe(tree, hash, &Algorithm::ALL.map(Algorithm::name)))));
+        faults.extend(
+            unknown.map(|hash| (hash, describe(tree, hash, &Algorithm::ALL.map(Algorithm::name)))),
+        );
         match image.cipher() {
-            Some(node) if tree[node].string("algo").and_then(cipher::key_length).is_none() => faults.push((node, describe(tree, node, &CIPHERS.map(|cipher| cipher.0)))),
-            Some(node) if tree[node].string("key-name-hint").is_none() => faults.push((node, "has no `key-name-hint`".into())),
+            Some(node) if tree[node].string("algo").and_then(cipher::key_length).is_none() => {
+                faults.push((node, describe(tree, node, &CIPHERS.map(|cipher| cipher.0))))
+            }
+            Some(node) if tree[node].string("key-name-hint").is_none() => {
+                faults.push((node, "has no `key-name-hint`".into()))
+            }
             _ => {}
         }
     }
@@ -40,13 +46,20 @@ pub fn unknown_algorithm(context: &mut Context) -> Result<()> {
             // Another tool's finished signature may use what we lack; it only never verifies here.
             Err(_) if tree[node].has("value") => {}
             Err(problem) => faults.push((node, problem)),
-            Ok(_) if tree[node].string("key-name-hint").is_none() && !tree[node].has("value") => faults.push((node, "has no `key-name-hint`".into())),
+            Ok(_) if tree[node].string("key-name-hint").is_none() && !tree[node].has("value") => {
+                faults.push((node, "has no `key-name-hint`".into()))
+            }
             Ok(_) => {}
         }
     }
     for (node, problem) in faults {
         let owner = &tree[tree[node].parent().unwrap_or(node)].name;
-        context.add(tree.finding_at(&UNKNOWN_ALGORITHM, node, "algo", format!("`{}` of `{owner}` {problem}", tree[node].name)));
+        context.add(tree.finding_at(
+            &UNKNOWN_ALGORITHM,
+            node,
+            "algo",
+            format!("`{}` of `{owner}` {problem}", tree[node].name),
+        ));
     }
     Ok(())
 }
@@ -54,7 +67,8 @@ pub fn unknown_algorithm(context: &mut Context) -> Result<()> {
 fn describe(tree: &Tree, node: NodeId, known: &[&str]) -> String {
     match (tree[node].value("algo"), slip_for(&tree[node], "algo")) {
         (Some(algo), _) => {
-            let hint = did_you_mean(&algo.to_text(), known.iter().copied()).unwrap_or_else(|| format!("U-Boot knows {}", known.join(", ")));
+            let hint = did_you_mean(&algo.to_text(), known.iter().copied())
+                .unwrap_or_else(|| format!("U-Boot knows {}", known.join(", ")));
             format!("has the unknown algorithm `{}`; {hint}", algo.to_text())
         }
         (None, Some(slip)) => format!("has `{slip}`, but no `algo`"),
@@ -64,8 +78,13 @@ fn describe(tree: &Tree, node: NodeId, known: &[&str]) -> String {
 
 /// The images that some configuration's signature covers.
 fn covered(context: &Context) -> HashSet<NodeId> {
-    let signed = context.configurations().filter(|configuration| configuration.signatures().next().is_some());
-    signed.flat_map(|configuration| context.fit.images_of(configuration)).map(|image| image.id).collect()
+    let signed = context
+        .configurations()
+        .filter(|configuration| configuration.signatures().next().is_some());
+    signed
+        .flat_map(|configuration| context.fit.images_of(configuration))
+        .map(|image| image.id)
+        .collect()
 }
 
 pub static MISSING_HASH: Rule = Rule::warning(
@@ -79,9 +98,20 @@ pub fn missing_hash(context: &mut Context) -> Result<()> {
         let is_covered = covered.contains(&image.id);
         let has_hash = image.hashes().any(|hash| tree[hash].cell("ignore") != Some(1));
         if !has_hash && (is_covered || image.signatures().next().is_none()) {
-            let harm = if is_covered { "its configuration's signature cannot protect it" } else { "damage to it goes unnoticed" };
-            let finding = tree.finding(&MISSING_HASH, image.id, format!("image `{}` has no hash, so {harm}", image.name));
-            context.add_graded(is_covered, finding.help(format!("add `{HASH}-1 {{ algo = \"sha256\"; }};` to it")));
+            let harm = if is_covered {
+                "its configuration's signature cannot protect it"
+            } else {
+                "damage to it goes unnoticed"
+            };
+            let finding = tree.finding(
+                &MISSING_HASH,
+                image.id,
+                format!("image `{}` has no hash, so {harm}", image.name),
+            );
+            context.add_graded(
+                is_covered,
+                finding.help(format!("add `{HASH}-1 {{ algo = \"sha256\"; }};` to it")),
+            );
         }
     }
     Ok(())
@@ -96,16 +126,35 @@ pub fn weak_hash(context: &mut Context) -> Result<()> {
     let (tree, covered) = (context.tree, covered(context));
     for image in context.images() {
         let is_covered = covered.contains(&image.id);
-        let is_weak = |best: &Algorithm| best.is_forgeable() && (is_covered || (*best != Algorithm::Sha1 && image.signatures().next().is_none()));
+        let is_weak = |best: &Algorithm| {
+            best.is_forgeable()
+                && (is_covered || (*best != Algorithm::Sha1 && image.signatures().next().is_none()))
+        };
         if let Some(best) = image.checked_hashes().max().filter(is_weak) {
-            let harm = if is_covered { "so its configuration's signature does not stop a forger" } else { "which notices accidents only" };
-            let message = format!("the best hash of image `{}` is the weak {}, {harm}", image.name, best.name());
-            context.add(tree.finding(&WEAK_HASH, image.hashes().next().unwrap_or(image.id), message).help("use `algo = \"sha256\";`"));
+            let harm = if is_covered {
+                "so its configuration's signature does not stop a forger"
+            } else {
+                "which notices accidents only"
+            };
+            let message = format!(
+                "the best hash of image `{}` is the weak {}, {harm}",
+                image.name,
+                best.name()
+            );
+            context.add(
+                tree.finding(&WEAK_HASH, image.hashes().next().unwrap_or(image.id), message)
+                    .help("use `algo = \"sha256\";`"),
+            );
         }
     }
     for signature in Signature::all(context.fit) {
         if Scheme::of(&tree[signature.node]).is_ok_and(|scheme| scheme.hash.is_forgeable()) {
-            context.add(tree.finding_at(&WEAK_HASH, signature.node, "algo", format!("the signature on {} rests on the weak sha1", signature.subject(tree))));
+            context.add(tree.finding_at(
+                &WEAK_HASH,
+                signature.node,
+                "algo",
+                format!("the signature on {} rests on the weak sha1", signature.subject(tree)),
+            ));
         }
     }
     Ok(())
@@ -124,11 +173,28 @@ pub fn sign_images_incomplete(context: &mut Context) -> Result<()> {
     for configuration in context.configurations().filter(|_| !is_judged) {
         for node in configuration.signatures() {
             let (property, names): (_, Vec<&str>) = match built {
-                true => ("hashed-nodes", tree[node].strings("hashed-nodes").filter_map(|path| path.strip_prefix("/images/")).collect()),
-                false => ("sign-images", tree[node].strings("sign-images").flat_map(|property| configuration.node.strings(property)).collect()),
+                true => (
+                    "hashed-nodes",
+                    tree[node]
+                        .strings("hashed-nodes")
+                        .filter_map(|path| path.strip_prefix("/images/"))
+                        .collect(),
+                ),
+                false => (
+                    "sign-images",
+                    tree[node]
+                        .strings("sign-images")
+                        .flat_map(|property| configuration.node.strings(property))
+                        .collect(),
+                ),
             };
-            let named: HashSet<NodeId> = names.into_iter().filter_map(|name| fit.image(name)).map(|image| image.id).collect();
-            let left_out: Vec<_> = fit.roles(configuration).filter(|(_, image)| !named.contains(&image.id)).collect();
+            let named: HashSet<NodeId> = names
+                .into_iter()
+                .filter_map(|name| fit.image(name))
+                .map(|image| image.id)
+                .collect();
+            let left_out: Vec<_> =
+                fit.roles(configuration).filter(|(_, image)| !named.contains(&image.id)).collect();
             if tree[node].has(property) && !left_out.is_empty() {
                 let roles: Vec<Role> = left_out.iter().map(|(role, _)| *role).collect();
                 context.add_shared(&mut seen, roles, configuration, |_| {
@@ -150,17 +216,51 @@ pub static PARTLY_SIGNED: Rule = Rule::warning(
 
 pub fn partly_signed(context: &mut Context) -> Result<()> {
     let (tree, subject) = (context.tree, context.subject);
-    let (signed, unsigned): (Vec<_>, Vec<_>) = context.configurations().partition(|configuration| configuration.signatures().next().is_some());
-    if let (Some(other), Some(first), false) = (signed.first(), unsigned.first(), subject.verifies_signatures) {
-        let message = format!("configuration `{}` has no signature, although `{}` has one", first.name, other.name);
-        context.add(unsigned.iter().fold(tree.finding(&PARTLY_SIGNED, first.id, message), |finding, configuration| finding.seen_in(configuration.name)));
+    let (signed, unsigned): (Vec<_>, Vec<_>) = context
+        .configurations()
+        .partition(|configuration| configuration.signatures().next().is_some());
+    if let (Some(other), Some(first), false) =
+        (signed.first(), unsigned.first(), subject.verifies_signatures)
+    {
+        let message = format!(
+            "configuration `{}` has no signature, although `{}` has one",
+            first.name, other.name
+        );
+        context.add(
+            unsigned
+                .iter()
+                .fold(tree.finding(&PARTLY_SIGNED, first.id, message), |finding, configuration| {
+                    finding.seen_in(configuration.name)
+                }),
+        );
     }
-    for signature in Signature::all(context.fit).into_iter().filter(|signature| subject.built && !subject.verifies_signatures && signature.value(tree).is_none()) {
-        let message = format!("{} is not signed yet: its signature by `{}` has no value", signature.subject(tree), signature.hint(tree));
-        context.add(tree.finding(&PARTLY_SIGNED, signature.node, message).help("finish it with `mkfit sign`"));
+    for signature in Signature::all(context.fit).into_iter().filter(|signature| {
+        subject.built && !subject.verifies_signatures && signature.value(tree).is_none()
+    }) {
+        let message = format!(
+            "{} is not signed yet: its signature by `{}` has no value",
+            signature.subject(tree),
+            signature.hint(tree)
+        );
+        context.add(
+            tree.finding(&PARTLY_SIGNED, signature.node, message)
+                .help("finish it with `mkfit sign`"),
+        );
     }
-    for image in context.images().filter(|image| subject.built && image.cipher().is_some() && !image.is_encrypted()) {
-        context.add(context.about(&PARTLY_SIGNED, image, "", "has a cipher node, but its data is not encrypted yet").help("finish it with `mkfit sign -k KEYDIR`"));
+    for image in context
+        .images()
+        .filter(|image| subject.built && image.cipher().is_some() && !image.is_encrypted())
+    {
+        context.add(
+            context
+                .about(
+                    &PARTLY_SIGNED,
+                    image,
+                    "",
+                    "has a cipher node, but its data is not encrypted yet",
+                )
+                .help("finish it with `mkfit sign -k KEYDIR`"),
+        );
     }
     Ok(())
 }
@@ -173,7 +273,9 @@ pub static SIGNATURE_LIMITS: Rule = Rule::error(
 
 pub fn signature_limits(context: &mut Context) -> Result<()> {
     let (tree, mut any_signed) = (context.tree, false);
-    for configuration in context.configurations().filter(|configuration| configuration.signatures().next().is_some()) {
+    for configuration in
+        context.configurations().filter(|configuration| configuration.signatures().next().is_some())
+    {
         any_signed = true;
         let nodes = region::listed_nodes(context.fit, configuration);
         let bytes: usize = nodes.iter().map(|&node| tree.path(node).len() + 1).sum();
@@ -182,8 +284,11 @@ pub fn signature_limits(context: &mut Context) -> Result<()> {
             context.add(tree.finding(&SIGNATURE_LIMITS, configuration.id, message));
         }
     }
-    let is_too_long = |path: String| path.len() > LONGEST_PATH || path.matches('/').count() >= DEEPEST_PATH;
-    if let Some(node) = tree.walk().take_while(|_| any_signed).find(|&node| is_too_long(tree.path(node))) {
+    let is_too_long =
+        |path: String| path.len() > LONGEST_PATH || path.matches('/').count() >= DEEPEST_PATH;
+    if let Some(node) =
+        tree.walk().take_while(|_| any_signed).find(|&node| is_too_long(tree.path(node)))
+    {
         context.add(tree.finding(&SIGNATURE_LIMITS, node, "this node's path is too long or too deep for U-Boot to check any signature in the file"));
     }
     Ok(())

@@ -25,10 +25,21 @@ fn fit_range(context: &Context, map: &MemoryMap) -> Option<Range<u64>> {
 }
 
 /// A finding at a region's `load`, with an address that would fit.
-fn misplaced(context: &Context, rule: &'static Rule, map: &MemoryMap, region: &Region, problem: String, earlier: usize) -> Finding {
-    let free = (earlier < MOST_SUGGESTIONS).then(|| map.free_address(region, &context.contents, fit_range(context, map))).flatten();
+fn misplaced(
+    context: &Context,
+    rule: &'static Rule,
+    map: &MemoryMap,
+    region: &Region,
+    problem: String,
+    earlier: usize,
+) -> Finding {
+    let free = (earlier < MOST_SUGGESTIONS)
+        .then(|| map.free_address(region, &context.contents, fit_range(context, map)))
+        .flatten();
     let moves = if region.image.entry().is_some() { "`load` and `entry`" } else { "`load`" };
-    let help = free.map(|address| format!("{address:#x} is free: move {moves} of `{}` there", region.image.name));
+    let help = free.map(|address| {
+        format!("{address:#x} is free: move {moves} of `{}` there", region.image.name)
+    });
     context.about(rule, region.image, "load", problem).maybe_help(help)
 }
 
@@ -42,7 +53,11 @@ pub fn load_overlap(context: &mut Context) -> Result<()> {
     let mut seen = HashMap::new();
     for map in context.maps.clone().iter() {
         for (index, low) in map.regions.iter().enumerate() {
-            for high in map.regions[index + 1..].iter().take(MOST_NEIGHBOURS).take_while(|high| high.bytes.start < low.end) {
+            for high in map.regions[index + 1..]
+                .iter()
+                .take(MOST_NEIGHBOURS)
+                .take_while(|high| high.bytes.start < low.end)
+            {
                 // Overlays are loaded and applied one at a time.
                 if high.bytes.is_empty() || (low.is_overlay && high.is_overlay) {
                     continue;
@@ -50,16 +65,39 @@ pub fn load_overlap(context: &mut Context) -> Result<()> {
                 let in_bss = !overlap(&low.bytes, &high.bytes);
                 let is_moved = in_bss && matches!(high.role, Role::Fdt | Role::Ramdisk);
                 let stops = map.configuration.has_kernel() && !is_moved;
-                let (stays, moves) = if high.role == Role::Kernel { (high, low) } else { (low, high) };
-                let (key, earlier) = ((stays.role, stays.bytes.start, moves.role, moves.bytes.start, stops), seen.len());
+                let (stays, moves) =
+                    if high.role == Role::Kernel { (high, low) } else { (low, high) };
+                let (key, earlier) = (
+                    (stays.role, stays.bytes.start, moves.role, moves.bytes.start, stops),
+                    seen.len(),
+                );
                 context.add_shared(&mut seen, key, map.configuration, |context| {
                     let place = match in_bss && stays.role == Role::Kernel {
-                        true => format!("in the BSS of `{}`, which by its header takes {}", stays.image.name, span(&(stays.bytes.start..stays.end))),
+                        true => format!(
+                            "in the BSS of `{}`, which by its header takes {}",
+                            stays.image.name,
+                            span(&(stays.bytes.start..stays.end))
+                        ),
                         false => format!("over `{}` at {}", stays.image.name, span(&stays.bytes)),
                     };
-                    let unpacked = if stays.image.packing().is_some() && !in_bss { " once unpacked" } else { "" };
-                    misplaced(context, &LOAD_OVERLAP, map, moves, format!("is loaded to {}, {place}{unpacked}", span(&moves.bytes)), earlier)
-                        .with_severity(if stops { Severity::Error } else { Severity::Warning })
+                    let unpacked = if stays.image.packing().is_some() && !in_bss {
+                        " once unpacked"
+                    } else {
+                        ""
+                    };
+                    misplaced(
+                        context,
+                        &LOAD_OVERLAP,
+                        map,
+                        moves,
+                        format!("is loaded to {}, {place}{unpacked}", span(&moves.bytes)),
+                        earlier,
+                    )
+                    .with_severity(if stops {
+                        Severity::Error
+                    } else {
+                        Severity::Warning
+                    })
                 });
             }
         }
@@ -79,24 +117,47 @@ pub fn overwrites_fit(context: &mut Context) -> Result<()> {
         let Some(fit) = fit_range(context, map) else { continue };
         for region in map.regions.iter().filter(|region| overlap(&region.bytes, &fit)) {
             let earlier = seen.len();
-            context.add_shared(&mut seen, (region.role, region.bytes.start), map.configuration, |context| {
-                let problem = format!("is loaded to {}, over the FIT itself at {}", span(&region.bytes), span(&fit));
-                misplaced(context, &OVERWRITES_FIT, map, region, problem, earlier).help("or load the FIT elsewhere, and say where with --fit-address")
-            });
+            context.add_shared(
+                &mut seen,
+                (region.role, region.bytes.start),
+                map.configuration,
+                |context| {
+                    let problem = format!(
+                        "is loaded to {}, over the FIT itself at {}",
+                        span(&region.bytes),
+                        span(&fit)
+                    );
+                    misplaced(context, &OVERWRITES_FIT, map, region, problem, earlier)
+                        .help("or load the FIT elsewhere, and say where with --fit-address")
+                },
+            );
         }
     }
     Ok(())
 }
 
 /// Calls `judge` on each placed image of each configuration that has a kernel and a DTB.
-fn against_board(context: &mut Context, rule: &'static Rule, judge: impl Fn(&Region, &Board, &str) -> Option<String>) {
+fn against_board(
+    context: &mut Context,
+    rule: &'static Rule,
+    judge: impl Fn(&Region, &Board, &str) -> Option<String>,
+) {
     let (mut seen, contents) = (HashMap::new(), context.contents.clone());
     for map in context.maps.clone().iter().filter(|map| map.configuration.has_kernel()) {
-        let Some((base, board)) = map.base.and_then(|base| Some((base, contents[&base.id].board()?))) else { continue };
+        let Some((base, board)) =
+            map.base.and_then(|base| Some((base, contents[&base.id].board()?)))
+        else {
+            continue;
+        };
         for region in map.regions.iter().take(MOST_NEIGHBOURS) {
             if let Some(problem) = judge(region, board, base.name) {
                 let earlier = seen.len();
-                context.add_shared(&mut seen, (region.role, region.bytes.start), map.configuration, |context| misplaced(context, rule, map, region, problem, earlier));
+                context.add_shared(
+                    &mut seen,
+                    (region.role, region.bytes.start),
+                    map.configuration,
+                    |context| misplaced(context, rule, map, region, problem, earlier),
+                );
             }
         }
     }
@@ -110,10 +171,13 @@ pub static OUTSIDE_MEMORY: Rule = Rule::warning(
 
 pub fn outside_memory(context: &mut Context) -> Result<()> {
     against_board(context, &OUTSIDE_MEMORY, |region, board, dtb| {
-        let holds = |range: &Range<u64>| range.start <= region.bytes.start && region.end <= range.end;
-        let is_set_aside = region.role == Role::Loadable && board.reserved.iter().any(|(_, range)| holds(range));
+        let holds =
+            |range: &Range<u64>| range.start <= region.bytes.start && region.end <= range.end;
+        let is_set_aside =
+            region.role == Role::Loadable && board.reserved.iter().any(|(_, range)| holds(range));
         (!board.memory.is_empty() && !board.memory.iter().any(holds) && !is_set_aside).then(|| {
-            let (own, banks) = (span(&(region.bytes.start..region.end)), listed(board.memory.iter().map(span), 4));
+            let (own, banks) =
+                (span(&(region.bytes.start..region.end)), listed(board.memory.iter().map(span), 4));
             format!("has a `load` that puts it at {own}, outside the memory of `{dtb}`: {banks}")
         })
     });
@@ -129,8 +193,13 @@ pub fn in_reserved_memory(context: &mut Context) -> Result<()> {
     against_board(context, &IN_RESERVED_MEMORY, |region, board, dtb| {
         let own = region.bytes.start..region.end;
         let (name, range) = board.reserved.iter().find(|(_, range)| overlap(range, &own))?;
-        matches!(region.role, Role::Kernel | Role::Fdt | Role::Ramdisk)
-            .then(|| format!("has a `load` that puts it at {}, in the reserved memory `{name}` of `{dtb}`: {}", span(&own), span(range)))
+        matches!(region.role, Role::Kernel | Role::Fdt | Role::Ramdisk).then(|| {
+            format!(
+                "has a `load` that puts it at {}, in the reserved memory `{name}` of `{dtb}`: {}",
+                span(&own),
+                span(range)
+            )
+        })
     });
     Ok(())
 }

@@ -17,6 +17,7 @@ mod uboot;
 
 pub use context::Subject;
 pub use target::{Target, UbootConfig};
+pub use uboot::IMAGE_TOO_LARGE;
 
 use crate::diagnostic::{Report, Result, Rule};
 use context::Context;

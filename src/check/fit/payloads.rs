@@ -25,8 +25,20 @@ pub static PLACEHOLDER_PAYLOAD: Rule = Rule::error(
 pub fn placeholder_payload(context: &mut Context) -> Result<()> {
     for image in context.images() {
         match context.content(image).kind {
-            Kind::Empty => context.add_graded(image.is_kernel() || is_type(image, ImageType::FlatDt), context.about(&PLACEHOLDER_PAYLOAD, image, DATA, "is empty")),
-            Kind::LfsPointer => context.add(context.about(&PLACEHOLDER_PAYLOAD, image, DATA, "is a Git LFS pointer, not the file itself").help("run `git lfs pull`")),
+            Kind::Empty => context.add_graded(
+                image.is_kernel() || is_type(image, ImageType::FlatDt),
+                context.about(&PLACEHOLDER_PAYLOAD, image, DATA, "is empty"),
+            ),
+            Kind::LfsPointer => context.add(
+                context
+                    .about(
+                        &PLACEHOLDER_PAYLOAD,
+                        image,
+                        DATA,
+                        "is a Git LFS pointer, not the file itself",
+                    )
+                    .help("run `git lfs pull`"),
+            ),
             _ => {}
         }
     }
@@ -40,29 +52,58 @@ pub static WRONG_COMPRESSION: Rule = Rule::error(
 .console("Error: Bad gzipped data");
 
 pub fn wrong_compression(context: &mut Context) -> Result<()> {
-    for image in context.images().filter(|&image| !is_type(image, ImageType::Ramdisk) && !image.is_encrypted() && image.size() > 0) {
+    for image in context.images().filter(|&image| {
+        !is_type(image, ImageType::Ramdisk) && !image.is_encrypted() && image.size() > 0
+    }) {
         let content = context.content(image);
-        let is_explained = image.compression().is_none() && (image.node.has("compression") || context.is_started(image));
+        let is_explained = image.compression().is_none()
+            && (image.node.has("compression") || context.is_started(image));
         let must_be_plain = image.is_kernel() || is_type(image, ImageType::FlatDt);
-        let is_code = matches!(image.kind(), Some(ImageType::Firmware | ImageType::Standalone | ImageType::Script | ImageType::Tee));
+        let is_code = matches!(
+            image.kind(),
+            Some(ImageType::Firmware | ImageType::Standalone | ImageType::Script | ImageType::Tee)
+        );
         let (problem, help, stops) = match (image.packing(), content.container, &content.kind) {
             (_, _, Kind::LfsPointer) => continue,
             _ if is_explained => continue,
-            (Some(declared), Some(found), Kind::Packed(inner)) if must_be_plain && found.compression() == Some(declared) => {
-                (format!("is compressed twice: inside its {} there is {}", found.name(), inner.name()), "compress it once".into(), true)
+            (Some(declared), Some(found), Kind::Packed(inner))
+                if must_be_plain && found.compression() == Some(declared) =>
+            {
+                (
+                    format!(
+                        "is compressed twice: inside its {} there is {}",
+                        found.name(),
+                        inner.name()
+                    ),
+                    "compress it once".into(),
+                    true,
+                )
             }
             (Some(declared), Some(found), _) if found.compression() == Some(declared) => continue,
             (Some(declared), None, _) => {
                 let help = "write `compression = \"none\";` (a zImage unpacks itself), or add `mkfit,compress;` to have mkfit compress it";
-                (format!("is marked `{}`, but its data is not compressed", declared.name()), help.into(), true)
+                (
+                    format!("is marked `{}`, but its data is not compressed", declared.name()),
+                    help.into(),
+                    true,
+                )
             }
-            (Some(declared), Some(found), _) => (format!("is marked `{}`, but its data is {}", declared.name(), found.name()), remedy(found), true),
-            (None, _, Kind::Packed(found)) if must_be_plain || is_code => {
-                (format!("is marked as not compressed, but its data is {}", found.name()), remedy(*found), must_be_plain)
-            }
+            (Some(declared), Some(found), _) => (
+                format!("is marked `{}`, but its data is {}", declared.name(), found.name()),
+                remedy(found),
+                true,
+            ),
+            (None, _, Kind::Packed(found)) if must_be_plain || is_code => (
+                format!("is marked as not compressed, but its data is {}", found.name()),
+                remedy(*found),
+                must_be_plain,
+            ),
             (None, ..) => continue,
         };
-        context.add_graded(stops, context.about(&WRONG_COMPRESSION, image, "compression", problem).help(help));
+        context.add_graded(
+            stops,
+            context.about(&WRONG_COMPRESSION, image, "compression", problem).help(help),
+        );
     }
     Ok(())
 }
@@ -85,18 +126,35 @@ pub fn bad_compressed_data(context: &mut Context) -> Result<()> {
     for image in context.images() {
         let content = context.content(image);
         let container = content.container.map_or("", Container::name);
-        let in_small_buffer = context.bootm_loads(image, Role::Fdt) || context.bootm_loads(image, Role::Loadable);
+        let in_small_buffer =
+            context.bootm_loads(image, Role::Fdt) || context.bootm_loads(image, Role::Loadable);
         let problem = match (&content.flaw, content.size) {
             (Some(Flaw::TooLarge), _) => "unpacks to 2 GiB or more".into(),
             (Some(flaw), _) => format!("holds {container} data that {flaw}"),
-            (None, Some(unpacked)) if in_small_buffer && image.packing().is_some() && unpacked > image.size() * UNPACK_RATIO => {
-                let problem = format!("unpacks to {}, and U-Boot allows it {UNPACK_RATIO} times its {}", size(unpacked), size(image.size()));
-                context.add(context.about(&BAD_COMPRESSED_DATA, image, DATA, problem).help("remove its padding, or store it uncompressed"));
+            (None, Some(unpacked))
+                if in_small_buffer
+                    && image.packing().is_some()
+                    && unpacked > image.size() * UNPACK_RATIO =>
+            {
+                let problem = format!(
+                    "unpacks to {}, and U-Boot allows it {UNPACK_RATIO} times its {}",
+                    size(unpacked),
+                    size(image.size())
+                );
+                context.add(
+                    context
+                        .about(&BAD_COMPRESSED_DATA, image, DATA, problem)
+                        .help("remove its padding, or store it uncompressed"),
+                );
                 continue;
             }
             (None, _) => continue,
         };
-        context.add(context.about(&BAD_COMPRESSED_DATA, image, DATA, problem).help("give the plain file, and let `mkfit,compress;` compress it"));
+        context.add(
+            context
+                .about(&BAD_COMPRESSED_DATA, image, DATA, problem)
+                .help("give the plain file, and let `mkfit,compress;` compress it"),
+        );
     }
     Ok(())
 }
@@ -110,8 +168,18 @@ pub static COMPRESSED_RAMDISK: Rule = Rule::warning(
 pub fn compressed_ramdisk(context: &mut Context) -> Result<()> {
     for image in context.images().filter(|&image| is_type(image, ImageType::Ramdisk)) {
         if let Some(compression) = image.packing() {
-            let finding = context.about(&COMPRESSED_RAMDISK, image, "compression", format!("is a ramdisk with compression `{}`, which U-Boot never undoes", compression.name()));
-            context.add(finding.help("write `compression = \"none\";`, and leave the file as it is: Linux unpacks it"));
+            let finding = context.about(
+                &COMPRESSED_RAMDISK,
+                image,
+                "compression",
+                format!(
+                    "is a ramdisk with compression `{}`, which U-Boot never undoes",
+                    compression.name()
+                ),
+            );
+            context.add(finding.help(
+                "write `compression = \"none\";`, and leave the file as it is: Linux unpacks it",
+            ));
         }
     }
     Ok(())
@@ -125,7 +193,10 @@ pub static WRONG_FORMAT: Rule = Rule::error(
 
 pub fn wrong_format(context: &mut Context) -> Result<()> {
     for image in context.images() {
-        let (is_linux, is_ramdisk) = (image.is_kernel() && image.os() == Some(Os::Linux), is_type(image, ImageType::Ramdisk));
+        let (is_linux, is_ramdisk) = (
+            image.is_kernel() && image.os() == Some(Os::Linux),
+            is_type(image, ImageType::Ramdisk),
+        );
         let content = context.content(image);
         let (what, help, stops) = match (&content.kind, content.kernel().map(|kernel| kernel.format)) {
             (Kind::Legacy, _) if image.is_kernel() || is_ramdisk || is_type(image, ImageType::Script) => {
@@ -142,7 +213,10 @@ pub fn wrong_format(context: &mut Context) -> Result<()> {
             }
             _ => continue,
         };
-        context.add_graded(stops, context.about(&WRONG_FORMAT, image, DATA, format!("is {what}")).help(help));
+        context.add_graded(
+            stops,
+            context.about(&WRONG_FORMAT, image, DATA, format!("is {what}")).help(help),
+        );
     }
     Ok(())
 }
@@ -167,22 +241,47 @@ pub fn wrong_architecture(context: &mut Context) -> Result<()> {
     let mut mislabelled = Vec::new();
     for image in context.images().filter(|image| image.is_kernel()) {
         let Some(kernel) = context.content(image).kernel() else { continue };
-        if let Some((declared, real)) = image.arch().zip(kernel.arch).filter(|&(declared, real)| family(declared) != family(real)) {
-            let problem = format!("is marked `{}`, but its data is a kernel for {} ({})", declared.name(), real.name(), kernel.format.name());
-            let finding = context.about(&WRONG_ARCHITECTURE, image, "arch", problem).help(format!("write `arch = \"{}\";`, or give the right kernel", real.name()));
+        if let Some((declared, real)) = image
+            .arch()
+            .zip(kernel.arch)
+            .filter(|&(declared, real)| family(declared) != family(real))
+        {
+            let problem = format!(
+                "is marked `{}`, but its data is a kernel for {} ({})",
+                declared.name(),
+                real.name(),
+                kernel.format.name()
+            );
+            let finding = context
+                .about(&WRONG_ARCHITECTURE, image, "arch", problem)
+                .help(format!("write `arch = \"{}\";`, or give the right kernel", real.name()));
             context.add_graded((declared, real) != (Arch::Arm, Arch::Arm64), finding);
             mislabelled.push(image.id);
         }
     }
     let (fit, mut seen) = (context.fit, std::collections::HashMap::new());
     for configuration in context.configurations() {
-        let Some(wanted) = fit.first(configuration, Role::Kernel).filter(|kernel| !mislabelled.contains(&kernel.id)).and_then(|kernel| kernel.arch()) else { continue };
-        for image in fit.in_role(configuration, Role::Ramdisk).chain(fit.in_role(configuration, Role::Fdt)) {
+        let Some(wanted) = fit
+            .first(configuration, Role::Kernel)
+            .filter(|kernel| !mislabelled.contains(&kernel.id))
+            .and_then(|kernel| kernel.arch())
+        else {
+            continue;
+        };
+        for image in
+            fit.in_role(configuration, Role::Ramdisk).chain(fit.in_role(configuration, Role::Fdt))
+        {
             let is_arm = |arch| matches!(arch, Arch::Arm | Arch::Arm64);
-            if let Some(own) = image.arch().filter(|&own| family(own) != family(wanted) && !(is_arm(own) && is_arm(wanted))) {
+            if let Some(own) = image
+                .arch()
+                .filter(|&own| family(own) != family(wanted) && !(is_arm(own) && is_arm(wanted)))
+            {
                 context.add_shared(&mut seen, image.id, configuration, |context| {
-                    let problem = format!("is marked `{}`, and its kernel `{}`", own.name(), wanted.name());
-                    context.about(&WRONG_ARCHITECTURE, image, "arch", problem).with_severity(crate::diagnostic::Severity::Warning)
+                    let problem =
+                        format!("is marked `{}`, and its kernel `{}`", own.name(), wanted.name());
+                    context
+                        .about(&WRONG_ARCHITECTURE, image, "arch", problem)
+                        .with_severity(crate::diagnostic::Severity::Warning)
                 });
             }
         }
@@ -202,11 +301,17 @@ pub fn bad_dtb(context: &mut Context) -> Result<()> {
         let finding = |problem: &str| context.about(&BAD_DTB, image, DATA, problem);
         let for_arm64 = image.arch() == Some(Arch::Arm64) && context.bootm_loads(image, Role::Fdt);
         match &content.kind {
-            Kind::Text => context.add(finding("is source text, not a compiled DTB").help("write `mkfit,source = \"board.dts\";` in place of `data`, and mkfit compiles it")),
+            Kind::Text => context.add(finding("is source text, not a compiled DTB").help(
+                "write `mkfit,source = \"board.dts\";` in place of `data`, and mkfit compiles it",
+            )),
             Kind::BrokenTree(problem) => context.add(finding(&format!("is a DTB that {problem}"))),
-            Kind::Kernel(_) | Kind::Legacy | Kind::Other => context.add(finding("is no DTB: it does not begin with d00dfeed").help("check which file `data` names")),
+            Kind::Kernel(_) | Kind::Legacy | Kind::Other => context.add(
+                finding("is no DTB: it does not begin with d00dfeed")
+                    .help("check which file `data` names"),
+            ),
             // U-Boot may shrink away padding before Linux sees it.
-            Kind::DeviceTree(_) if for_arm64 && content.size > Some(LARGEST_ARM64_DTB) => context.add_graded(false, finding("is larger than the 2 MiB that arm64 Linux takes")),
+            Kind::DeviceTree(_) if for_arm64 && content.size > Some(LARGEST_ARM64_DTB) => context
+                .add_graded(false, finding("is larger than the 2 MiB that arm64 Linux takes")),
             _ => {}
         }
     }

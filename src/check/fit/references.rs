@@ -20,13 +20,32 @@ pub static MISSING_NODE: Rule = Rule::error(
 
 pub fn missing_node(context: &mut Context) -> Result<()> {
     let (tree, fit) = (context.tree, context.fit);
-    let is_misspelt = |name| nearest(name, tree.root().children().iter().map(|&child| tree[child].name.as_str())).is_some_and(|found| found != name);
-    if fit.images_node.is_none_or(|node| tree[node].children().is_empty()) && !(is_misspelt(IMAGES) && context.report.wants(&super::spelling::MISSPELT_NAME)) {
-        context.add(tree.finding(&MISSING_NODE, fit.images_node.unwrap_or(NodeId::ROOT), "a FIT needs at least one image under /images"));
+    let is_misspelt = |name| {
+        nearest(name, tree.root().children().iter().map(|&child| tree[child].name.as_str()))
+            .is_some_and(|found| found != name)
+    };
+    if fit.images_node.is_none_or(|node| tree[node].children().is_empty())
+        && !(is_misspelt(IMAGES) && context.report.wants(&super::spelling::MISSPELT_NAME))
+    {
+        context.add(tree.finding(
+            &MISSING_NODE,
+            fit.images_node.unwrap_or(NodeId::ROOT),
+            "a FIT needs at least one image under /images",
+        ));
     }
-    if fit.configurations.is_empty() && fit.images.iter().any(|image| image.is_kernel()) && !is_misspelt(CONFIGURATIONS) {
-        let finding = tree.finding(&MISSING_NODE, fit.configurations_node.unwrap_or(NodeId::ROOT), "there is a kernel, but nothing under /configurations");
-        context.add_graded(false, finding.help("a plain `bootm` needs a configuration that names the kernel"));
+    if fit.configurations.is_empty()
+        && fit.images.iter().any(|image| image.is_kernel())
+        && !is_misspelt(CONFIGURATIONS)
+    {
+        let finding = tree.finding(
+            &MISSING_NODE,
+            fit.configurations_node.unwrap_or(NodeId::ROOT),
+            "there is a kernel, but nothing under /configurations",
+        );
+        context.add_graded(
+            false,
+            finding.help("a plain `bootm` needs a configuration that names the kernel"),
+        );
     }
     Ok(())
 }
@@ -39,10 +58,19 @@ pub static MISSING_DEFAULT: Rule = Rule::warning(
 
 pub fn missing_default(context: &mut Context) -> Result<()> {
     let (tree, fit) = (context.tree, context.fit);
-    let lacks_default = |&node: &NodeId| nearest("default", tree[node].properties.iter().map(|property| property.name.as_str())).is_none();
-    if let (Some(node), Some(first)) = (fit.configurations_node.filter(lacks_default), fit.configurations.first()) {
+    let lacks_default = |&node: &NodeId| {
+        nearest("default", tree[node].properties.iter().map(|property| property.name.as_str()))
+            .is_none()
+    };
+    if let (Some(node), Some(first)) =
+        (fit.configurations_node.filter(lacks_default), fit.configurations.first())
+    {
         if context.target.has("FIT_BEST_MATCH") != Some(true) {
-            let finding = tree.finding(&MISSING_DEFAULT, node, "/configurations has no `default`, so a plain `bootm` finds nothing to boot");
+            let finding = tree.finding(
+                &MISSING_DEFAULT,
+                node,
+                "/configurations has no `default`, so a plain `bootm` finds nothing to boot",
+            );
             context.add(finding.help(format!("add `default = \"{}\";`", first.name)));
         }
     }
@@ -50,15 +78,23 @@ pub fn missing_default(context: &mut Context) -> Result<()> {
 }
 
 pub static DANGLING_DEFAULT: Rule =
-    Rule::error("dangling-default", "`default` names a configuration that does not exist.").console("Could not find configuration node");
+    Rule::error("dangling-default", "`default` names a configuration that does not exist.")
+        .console("Could not find configuration node");
 
 pub fn dangling_default(context: &mut Context) -> Result<()> {
     let fit = context.fit;
-    if let (Some(node), Some(name), None) = (fit.configurations_node, fit.default_name().filter(|name| !name.contains(char::is_control)), fit.default()) {
+    if let (Some(node), Some(name), None) = (
+        fit.configurations_node,
+        fit.default_name().filter(|name| !name.contains(char::is_control)),
+        fit.default(),
+    ) {
         let names = || fit.configurations.iter().map(|configuration| configuration.name);
-        let help = did_you_mean(name, names()).or_else(|| names().next().map(|_| format!("there are {}", listed(names(), 5))));
+        let help = did_you_mean(name, names())
+            .or_else(|| names().next().map(|_| format!("there are {}", listed(names(), 5))));
         let message = format!("`default` names `{name}`, and there is no such configuration");
-        context.add(context.tree.finding_at(&DANGLING_DEFAULT, node, "default", message).maybe_help(help));
+        context.add(
+            context.tree.finding_at(&DANGLING_DEFAULT, node, "default", message).maybe_help(help),
+        );
     }
     Ok(())
 }
@@ -73,16 +109,27 @@ pub fn missing_image(context: &mut Context) -> Result<()> {
     let (tree, fit, mut seen) = (context.tree, context.fit, HashMap::new());
     for configuration in context.configurations().filter(|_| fit.images_node.is_some()) {
         for role in Role::ALL {
-            for name in configuration.names(role).filter(|name| fit.image(name).is_none() && !name.contains(char::is_control)) {
+            for name in configuration
+                .names(role)
+                .filter(|name| fit.image(name).is_none() && !name.contains(char::is_control))
+            {
                 let suggest = seen.len() < MOST_SUGGESTIONS;
                 context.add_shared(&mut seen, name, configuration, |_| {
                     let names = || fit.images.iter().map(|image| image.name);
                     let help = || match name.strip_prefix("/images/") {
-                        Some(plain) => format!("write \"{plain}\": U-Boot wants the name, not a path or a reference"),
-                        None => did_you_mean(name, names()).unwrap_or_else(|| format!("the images are {}", listed(names(), 5))),
+                        Some(plain) => format!(
+                            "write \"{plain}\": U-Boot wants the name, not a path or a reference"
+                        ),
+                        None => did_you_mean(name, names())
+                            .unwrap_or_else(|| format!("the images are {}", listed(names(), 5))),
                     };
-                    let message = format!("configuration `{}` names `{name}` as its {}, and there is no such image", configuration.name, role.property());
-                    tree.finding_at(&MISSING_IMAGE, configuration.id, role.property(), message).maybe_help(suggest.then(help))
+                    let message = format!(
+                        "configuration `{}` names `{name}` as its {}, and there is no such image",
+                        configuration.name,
+                        role.property()
+                    );
+                    tree.finding_at(&MISSING_IMAGE, configuration.id, role.property(), message)
+                        .maybe_help(suggest.then(help))
                 });
             }
         }
@@ -112,13 +159,23 @@ pub fn wrong_image_type(context: &mut Context) -> Result<()> {
             };
             let Some(kind) = image.kind().filter(|kind| !fitting.contains(kind)) else { continue };
             // `bootm` lets firmware stand in for anything, and older SPL sources name U-Boot as the kernel.
-            let tolerated = matches!(kind, Firmware | Tee) || (role, kind) == (Role::Kernel, Standalone);
+            let tolerated =
+                matches!(kind, Firmware | Tee) || (role, kind) == (Role::Kernel, Standalone);
             let stops = !tolerated && (configuration.has_kernel() || role == Role::Script);
             context.add_shared(&mut seen, (image.id, role, stops), configuration, |_| {
-                let message = format!("configuration `{}` uses `{}` as its {}, but that image has type `{}`", configuration.name, image.name, role.property(), kind.name());
+                let message = format!(
+                    "configuration `{}` uses `{}` as its {}, but that image has type `{}`",
+                    configuration.name,
+                    image.name,
+                    role.property(),
+                    kind.name()
+                );
                 tree.finding_at(&WRONG_IMAGE_TYPE, configuration.id, role.property(), message)
                     .with_severity(if stops { Severity::Error } else { Severity::Warning })
-                    .help(format!("name another image, or give this one `type = \"{}\";`", fitting[0].name()))
+                    .help(format!(
+                        "name another image, or give this one `type = \"{}\";`",
+                        fitting[0].name()
+                    ))
             });
         }
     }
@@ -133,18 +190,40 @@ pub static NOTHING_TO_BOOT: Rule = Rule::error(
 
 pub fn nothing_to_boot(context: &mut Context) -> Result<()> {
     let (tree, fit) = (context.tree, context.fit);
-    let starts = [Role::Kernel, Role::Firmware, Role::Standalone, Role::Loadable, Role::Script, Role::Fpga];
+    let starts =
+        [Role::Kernel, Role::Firmware, Role::Standalone, Role::Loadable, Role::Script, Role::Fpga];
     let kernel = fit.images.iter().find(|image| image.is_kernel());
     let any_boots = fit.configurations.iter().any(|configuration| configuration.has_kernel());
     for configuration in context.configurations() {
         let is_default = fit.default().is_some_and(|default| default.id == configuration.id);
-        let is_empty = fit.images_of(configuration).is_empty() && !Role::ALL.iter().any(|role| configuration.node.has(role.property()));
-        let misspells_kernel = || nearest("kernel", configuration.node.properties.iter().map(|property| property.name.as_str())).is_some();
-        let finding = |problem: &str| -> Finding { tree.finding(&NOTHING_TO_BOOT, configuration.id, format!("configuration `{}` {problem}", configuration.name)) };
+        let is_empty = fit.images_of(configuration).is_empty()
+            && !Role::ALL.iter().any(|role| configuration.node.has(role.property()));
+        let misspells_kernel = || {
+            nearest(
+                "kernel",
+                configuration.node.properties.iter().map(|property| property.name.as_str()),
+            )
+            .is_some()
+        };
+        let finding = |problem: &str| -> Finding {
+            tree.finding(
+                &NOTHING_TO_BOOT,
+                configuration.id,
+                format!("configuration `{}` {problem}", configuration.name),
+            )
+        };
         if is_empty {
             context.add_graded(is_default || !any_boots, finding("names no image"));
-        } else if let Some(kernel) = kernel.filter(|_| is_default && !starts.iter().any(|role| configuration.node.has(role.property())) && !misspells_kernel()) {
-            context.add_graded(!any_boots, finding("is the default, but names no kernel").help(format!("add `kernel = \"{}\";`", kernel.name)));
+        } else if let Some(kernel) = kernel.filter(|_| {
+            is_default
+                && !starts.iter().any(|role| configuration.node.has(role.property()))
+                && !misspells_kernel()
+        }) {
+            context.add_graded(
+                !any_boots,
+                finding("is the default, but names no kernel")
+                    .help(format!("add `kernel = \"{}\";`", kernel.name)),
+            );
         }
     }
     Ok(())
@@ -158,15 +237,28 @@ pub static UNUSED_IMAGE: Rule = Rule::warning(
 pub fn unused_image(context: &mut Context) -> Result<()> {
     let (tree, fit) = (context.tree, context.fit);
     // The image that a faulty reference meant is not unused as well.
-    let dangles = |configuration| Role::ALL.iter().any(|&role| fit.in_role(configuration, role).count() < configuration.names(role).count());
+    let dangles = |configuration| {
+        Role::ALL.iter().any(|&role| {
+            fit.in_role(configuration, role).count() < configuration.names(role).count()
+        })
+    };
     if fit.configurations.is_empty() || context.configurations().any(dangles) {
         return Ok(());
     }
     // `source` runs the script that /images names as its default.
     let script = fit.images_node.and_then(|node| fit.image(tree[node].string("default")?));
-    let used: HashSet<NodeId> = context.configurations().flat_map(|configuration| fit.images_of(configuration)).chain(script).map(|image| image.id).collect();
+    let used: HashSet<NodeId> = context
+        .configurations()
+        .flat_map(|configuration| fit.images_of(configuration))
+        .chain(script)
+        .map(|image| image.id)
+        .collect();
     for image in context.images().filter(|image| !used.contains(&image.id)) {
-        context.add(tree.finding(&UNUSED_IMAGE, image.id, format!("no configuration uses image `{}`", image.name)));
+        context.add(tree.finding(
+            &UNUSED_IMAGE,
+            image.id,
+            format!("no configuration uses image `{}`", image.name),
+        ));
     }
     Ok(())
 }

@@ -10,25 +10,98 @@ use crate::payload::compress::Compression;
 use crate::tree::{Node, NodeId};
 
 const ROOT: &[&str] = &["description", "timestamp", "#address-cells"];
-const IMAGE: &[&str] = &["description", "type", "data", "compression", "os", "arch", "load", "entry", "compatible", "phase", "data-size", "data-offset", "data-position", "data-size-unciphered", "mkfit,source", "mkfit,compress"];
-const CONFIGURATION: &[&str] = &["description", "kernel", "firmware", "fdt", "ramdisk", "loadables", "fpga", "script", "setup", "standalone", "compatible", "cmdline", "load-only"];
-const IN_SIGNATURE: &[&str] = &["algo", "key-name-hint", "iv-name-hint", "sign-images", "padding", "comment", "required", "value", "iv"];
+const IMAGE: &[&str] = &[
+    "description",
+    "type",
+    "data",
+    "compression",
+    "os",
+    "arch",
+    "load",
+    "entry",
+    "compatible",
+    "phase",
+    "data-size",
+    "data-offset",
+    "data-position",
+    "data-size-unciphered",
+    "mkfit,source",
+    "mkfit,compress",
+];
+const CONFIGURATION: &[&str] = &[
+    "description",
+    "kernel",
+    "firmware",
+    "fdt",
+    "ramdisk",
+    "loadables",
+    "fpga",
+    "script",
+    "setup",
+    "standalone",
+    "compatible",
+    "cmdline",
+    "load-only",
+];
+const IN_SIGNATURE: &[&str] = &[
+    "algo",
+    "key-name-hint",
+    "iv-name-hint",
+    "sign-images",
+    "padding",
+    "comment",
+    "required",
+    "value",
+    "iv",
+];
 
 /// Words from other tools' vocabularies, which no edit distance would find.
 const HABITS: &[(&str, &str)] = &[
-    ("initrd", "ramdisk"), ("initramfs", "ramdisk"), ("dtb", "fdt"), ("dtbs", "fdt"), ("devicetree", "fdt"),
-    ("loadaddr", "load"), ("load-address", "load"), ("load_addr", "load"), ("entrypoint", "entry"), ("entry-point", "entry"),
-    ("architecture", "arch"), ("comp", "compression"), ("compress", "compression"), ("algorithm", "algo"),
-    ("key-name", "key-name-hint"), ("configs", "configurations"), ("config", "configurations"),
-    ("aarch64", "arm64"), ("armv7", "arm"), ("armv8", "arm64"), ("arm32", "arm"), ("armhf", "arm"), ("i386", "x86"), ("amd64", "x86_64"),
-    ("riscv64", "riscv"), ("riscv32", "riscv"), ("mipsel", "mips"), ("ppc64", "powerpc"),
-    ("fdt", "flat_dt"), ("dtb", "flat_dt"), ("flatdt", "flat_dt"), ("devicetree", "flat_dt"), ("gz", "gzip"), ("bz2", "bzip2"), ("zst", "zstd"), ("lzop", "lzo"),
-    ("atf", "arm-trusted-firmware"), ("optee", "tee"),
+    ("initrd", "ramdisk"),
+    ("initramfs", "ramdisk"),
+    ("dtb", "fdt"),
+    ("dtbs", "fdt"),
+    ("devicetree", "fdt"),
+    ("loadaddr", "load"),
+    ("load-address", "load"),
+    ("load_addr", "load"),
+    ("entrypoint", "entry"),
+    ("entry-point", "entry"),
+    ("architecture", "arch"),
+    ("comp", "compression"),
+    ("compress", "compression"),
+    ("algorithm", "algo"),
+    ("key-name", "key-name-hint"),
+    ("configs", "configurations"),
+    ("config", "configurations"),
+    ("aarch64", "arm64"),
+    ("armv7", "arm"),
+    ("armv8", "arm64"),
+    ("arm32", "arm"),
+    ("armhf", "arm"),
+    ("i386", "x86"),
+    ("amd64", "x86_64"),
+    ("riscv64", "riscv"),
+    ("riscv32", "riscv"),
+    ("mipsel", "mips"),
+    ("ppc64", "powerpc"),
+    ("fdt", "flat_dt"),
+    ("dtb", "flat_dt"),
+    ("flatdt", "flat_dt"),
+    ("devicetree", "flat_dt"),
+    ("gz", "gzip"),
+    ("bz2", "bzip2"),
+    ("zst", "zstd"),
+    ("lzop", "lzo"),
+    ("atf", "arm-trusted-firmware"),
+    ("optee", "tee"),
 ];
 
 /// The known word that `word` is a slip for; nothing if it is a known word itself.
 fn intended<'a>(word: &str, known: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
-    let habit = |name: &&str| HABITS.iter().any(|&(habit, meant)| habit.eq_ignore_ascii_case(word) && meant == *name);
+    let habit = |name: &&str| {
+        HABITS.iter().any(|&(habit, meant)| habit.eq_ignore_ascii_case(word) && meant == *name)
+    };
     match known.clone().any(|name| name == word) {
         true => None,
         false => known.clone().find(habit).or_else(|| nearest(word, known)),
@@ -38,7 +111,9 @@ fn intended<'a>(word: &str, known: impl Iterator<Item = &'a str> + Clone) -> Opt
 /// The property of `node` that was meant to be `wanted`.
 pub(super) fn slip_for<'a>(node: &'a Node, wanted: &str) -> Option<&'a str> {
     let mut names = node.properties.iter().map(|property| property.name.as_str());
-    names.find(|name| intended(name, IMAGE.iter().chain(ROOT).chain(IN_SIGNATURE).copied()) == Some(wanted))
+    names.find(|name| {
+        intended(name, IMAGE.iter().chain(ROOT).chain(IN_SIGNATURE).copied()) == Some(wanted)
+    })
 }
 
 pub static MISSPELT_NAME: Rule = Rule::warning(
@@ -64,8 +139,13 @@ pub fn misspelt_name(context: &mut Context) -> Result<()> {
     for &child in tree.root().children() {
         let meant = intended(&tree[child].name, [IMAGES, CONFIGURATIONS].into_iter());
         if let Some(meant) = meant.filter(|meant| tree.child(NodeId::ROOT, meant).is_none()) {
-            let message = format!("U-Boot looks for /{meant}, and does not know /{}", tree[child].name);
-            context.add_graded(true, tree.finding(&MISSPELT_NAME, child, message).help(format!("did you mean `{meant}`?")));
+            let message =
+                format!("U-Boot looks for /{meant}, and does not know /{}", tree[child].name);
+            context.add_graded(
+                true,
+                tree.finding(&MISSPELT_NAME, child, message)
+                    .help(format!("did you mean `{meant}`?")),
+            );
         }
     }
     Ok(())
@@ -76,10 +156,20 @@ fn properties(context: &mut Context, id: NodeId, known: &[&'static str], reporte
     let (tree, node) = (context.tree, &context.tree[id]);
     for property in &node.properties {
         let name = property.name.as_str();
-        let Some(meant) = intended(name, known.iter().copied()).filter(|meant| !reported.contains(meant) && !node.has(meant)) else { continue };
-        let loses_image = Role::ALL.iter().any(|role| role.property() == meant) && property.value.as_strings().any(|image| context.fit.image(image).is_some());
-        let message = format!("U-Boot does not know `{name}` in {}, and passes over it", tree.path(id));
-        context.add_graded(loses_image || meant.starts_with("mkfit,"), tree.finding_at(&MISSPELT_NAME, id, name, message).help(format!("did you mean `{meant}`?")));
+        let Some(meant) = intended(name, known.iter().copied())
+            .filter(|meant| !reported.contains(meant) && !node.has(meant))
+        else {
+            continue;
+        };
+        let loses_image = Role::ALL.iter().any(|role| role.property() == meant)
+            && property.value.as_strings().any(|image| context.fit.image(image).is_some());
+        let message =
+            format!("U-Boot does not know `{name}` in {}, and passes over it", tree.path(id));
+        context.add_graded(
+            loses_image || meant.starts_with("mkfit,"),
+            tree.finding_at(&MISSPELT_NAME, id, name, message)
+                .help(format!("did you mean `{meant}`?")),
+        );
     }
 }
 
@@ -89,10 +179,26 @@ fn children(context: &mut Context, parent: NodeId) {
         let node = &tree[child];
         if node.name.starts_with(SIGNATURE) || node.base_name() == CIPHER {
             properties(context, child, IN_SIGNATURE, &["algo"]);
-        } else if let Some(algo) = node.string("algo").filter(|_| !node.name.starts_with(HASH) && !node.name.starts_with(DM_VERITY)) {
-            let meant = if algo.contains(',') { "signature-1" } else if algo.starts_with("aes") { CIPHER } else { "hash-1" };
-            let message = format!("`{}` in `{}` names an algorithm, but U-Boot does not know a node of this name", node.name, tree[parent].name);
-            context.add_graded(!meant.starts_with(HASH), tree.finding(&MISSPELT_NAME, child, message).help(format!("did you mean `{meant}`?")));
+        } else if let Some(algo) = node
+            .string("algo")
+            .filter(|_| !node.name.starts_with(HASH) && !node.name.starts_with(DM_VERITY))
+        {
+            let meant = if algo.contains(',') {
+                "signature-1"
+            } else if algo.starts_with("aes") {
+                CIPHER
+            } else {
+                "hash-1"
+            };
+            let message = format!(
+                "`{}` in `{}` names an algorithm, but U-Boot does not know a node of this name",
+                node.name, tree[parent].name
+            );
+            context.add_graded(
+                !meant.starts_with(HASH),
+                tree.finding(&MISSPELT_NAME, child, message)
+                    .help(format!("did you mean `{meant}`?")),
+            );
         }
     }
 }
@@ -111,13 +217,39 @@ pub fn unknown_value(context: &mut Context) -> Result<()> {
         ("compression", Compression::ALL.iter().map(|item| item.name()).collect()),
     ];
     for image in context.images() {
-        let known = [image.kind().is_some(), image.arch().is_some(), image.os().is_some(), image.compression().is_some()];
+        let known = [
+            image.kind().is_some(),
+            image.arch().is_some(),
+            image.os().is_some(),
+            image.compression().is_some(),
+        ];
         for ((property, names), _) in vocabularies.iter().zip(known).filter(|(_, known)| !known) {
-            let Some(word) = image.word(property).filter(|word| !word.contains(char::is_control)) else { continue };
+            let Some(word) = image.word(property).filter(|word| !word.contains(char::is_control))
+            else {
+                continue;
+            };
             let meant = intended(word, names.iter().copied());
-            let help = meant.map_or_else(|| format!("U-Boot knows {}", listed(&names[usize::from(names[0] == "invalid")..], 30)), |meant| format!("did you mean `{meant}`?"));
-            let finding = context.about(&UNKNOWN_VALUE, image, property, format!("has the unknown {property} `{word}`")).help(help);
-            context.add_graded(meant.is_some() || *property == "compression" || context.is_essential(image), finding);
+            let help = meant.map_or_else(
+                || {
+                    format!(
+                        "U-Boot knows {}",
+                        listed(&names[usize::from(names[0] == "invalid")..], 30)
+                    )
+                },
+                |meant| format!("did you mean `{meant}`?"),
+            );
+            let finding = context
+                .about(
+                    &UNKNOWN_VALUE,
+                    image,
+                    property,
+                    format!("has the unknown {property} `{word}`"),
+                )
+                .help(help);
+            context.add_graded(
+                meant.is_some() || *property == "compression" || context.is_essential(image),
+                finding,
+            );
         }
     }
     Ok(())
@@ -136,8 +268,15 @@ pub fn unit_address(context: &mut Context) -> Result<()> {
     let nodes: Vec<NodeId> = tree.walk().filter(|&node| tree[node].name.contains('@')).collect();
     if let Some(&first) = nodes.first().filter(|_| signed || supports_signatures != Some(false)) {
         let names = listed(nodes.iter().map(|&node| format!("`{}`", tree[node].name)), 4);
-        let finding = tree.finding(&UNIT_ADDRESS, first, format!("a U-Boot with signature support refuses an `@` in any node's name: {names}"));
-        context.add_graded(signed || supports_signatures == Some(true), finding.help(format!("write `{}`", tree[first].name.replace('@', "-"))));
+        let finding = tree.finding(
+            &UNIT_ADDRESS,
+            first,
+            format!("a U-Boot with signature support refuses an `@` in any node's name: {names}"),
+        );
+        context.add_graded(
+            signed || supports_signatures == Some(true),
+            finding.help(format!("write `{}`", tree[first].name.replace('@', "-"))),
+        );
     }
     Ok(())
 }

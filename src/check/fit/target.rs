@@ -47,13 +47,24 @@ impl UbootConfig {
             bytes = unpack_head(&Payload::from(bytes), container, MAX_CONFIG as usize)?;
         }
         let setting = |line: &str| {
-            let unset = || Some((line.strip_prefix("# CONFIG_")?.strip_suffix(" is not set")?, "n"));
-            let (name, value) = unset().or_else(|| line.strip_prefix("CONFIG_")?.split_once('='))?;
+            let unset =
+                || Some((line.strip_prefix("# CONFIG_")?.strip_suffix(" is not set")?, "n"));
+            let (name, value) =
+                unset().or_else(|| line.strip_prefix("CONFIG_")?.split_once('='))?;
             Some((name.to_string(), value.trim_matches('"').to_string()))
         };
-        let values: HashMap<_, _> = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines().map(str::trim).filter_map(setting).collect();
+        let values: HashMap<_, _> = String::from_utf8_lossy(&bytes)
+            .trim_start_matches('\u{feff}')
+            .lines()
+            .map(str::trim)
+            .filter_map(setting)
+            .collect();
         if values.is_empty() {
-            return Err(Error::new(&rule::MALFORMED, path, format!("{} is not U-Boot's .config: it has no CONFIG_ line", path.display())));
+            return Err(Error::new(
+                &rule::MALFORMED,
+                path,
+                format!("{} is not U-Boot's .config: it has no CONFIG_ line", path.display()),
+            ));
         }
         if path.to_string_lossy().ends_with("_defconfig") {
             let message = format!("{} is a defconfig, which leaves out every default; give the .config that `make` writes from it", path.display());
@@ -73,6 +84,7 @@ impl UbootConfig {
 
     /// The options read this way are all of Kconfig's type `hex`.
     pub fn number(&self, option: &str) -> Option<u64> {
-        u64::from_str_radix(self.values.get(option)?.to_lowercase().trim_start_matches("0x"), 16).ok()
+        u64::from_str_radix(self.values.get(option)?.to_lowercase().trim_start_matches("0x"), 16)
+            .ok()
     }
 }

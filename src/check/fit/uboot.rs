@@ -24,23 +24,43 @@ pub fn uboot_lacks(context: &mut Context) -> Result<()> {
     let Some(config) = &context.target.uboot else { return Ok(()) };
     // An image without a kernel may be for SPL, which has options of its own.
     let for_spl = config.has("SPL_LOAD_FIT") && !fit.images.iter().any(|image| image.is_kernel());
-    let has = |option: &str| config.has(option) || (for_spl && config.has(&format!("SPL_{option}")));
+    let has =
+        |option: &str| config.has(option) || (for_spl && config.has(&format!("SPL_{option}")));
     let mut reported = HashSet::new();
-    let mut need = |context: &mut Context, option: &str, node: NodeId, property: &str, what: &str| {
-        // Older releases build these in, with no option.
-        let is_built_in = matches!(option, "CRC32" | "MD5" | "SHA1" | "SHA256") && !config.turns_off(option) && !config.has("TOOLS_MD5");
-        if !has(option) && !is_built_in && reported.insert(option.to_string()) {
-            let message = format!("{} needs {what}, and this U-Boot is built without CONFIG_{option}", tree.path(node));
-            let help = format!("turn it on in {}, or do without", config.path.display());
-            context.add_graded(option != "FIT_SIGNATURE", tree.finding_at(&UBOOT_LACKS, node, property, message).help(help));
-        }
-    };
+    let mut need =
+        |context: &mut Context, option: &str, node: NodeId, property: &str, what: &str| {
+            // Older releases build these in, with no option.
+            let is_built_in = matches!(option, "CRC32" | "MD5" | "SHA1" | "SHA256")
+                && !config.turns_off(option)
+                && !config.has("TOOLS_MD5");
+            if !has(option) && !is_built_in && reported.insert(option.to_string()) {
+                let message = format!(
+                    "{} needs {what}, and this U-Boot is built without CONFIG_{option}",
+                    tree.path(node)
+                );
+                let help = format!("turn it on in {}, or do without", config.path.display());
+                context.add_graded(
+                    option != "FIT_SIGNATURE",
+                    tree.finding_at(&UBOOT_LACKS, node, property, message).help(help),
+                );
+            }
+        };
     need(context, "FIT", NodeId::ROOT, "", "FIT support");
     for image in context.images() {
-        if let Some(compression) = image.packing().filter(|_| image.kind() != Some(ImageType::Ramdisk)) {
-            need(context, &compression.name().to_uppercase(), image.id, "compression", &format!("{} compression", compression.name()));
+        if let Some(compression) =
+            image.packing().filter(|_| image.kind() != Some(ImageType::Ramdisk))
+        {
+            need(
+                context,
+                &compression.name().to_uppercase(),
+                image.id,
+                "compression",
+                &format!("{} compression", compression.name()),
+            );
         }
-        for (hash, algorithm) in image.hashes().filter_map(|hash| Some((hash, hashes::algorithm(&tree[hash])?))) {
+        for (hash, algorithm) in
+            image.hashes().filter_map(|hash| Some((hash, hashes::algorithm(&tree[hash])?)))
+        {
             if algorithm != Algorithm::Crc16 {
                 need(context, &algorithm.name().to_uppercase(), hash, "algo", algorithm.name());
             }
@@ -49,14 +69,24 @@ pub fn uboot_lacks(context: &mut Context) -> Result<()> {
             need(context, "FIT_CIPHER", cipher, "algo", "its cipher");
         }
     }
-    for (node, scheme) in fit.signatures().filter_map(|(_, node)| Some((node, Scheme::of(&tree[node]).ok()?))) {
+    for (node, scheme) in
+        fit.signatures().filter_map(|(_, node)| Some((node, Scheme::of(&tree[node]).ok()?)))
+    {
         need(context, "FIT_SIGNATURE", node, "algo", "signature support to be checked");
-        let options = [&scheme.hash.name().to_uppercase(), if scheme.key.is_rsa() { "RSA" } else { "ECDSA_VERIFY" }, "FIT_RSASSA_PSS"];
-        for option in options.into_iter().take(2 + usize::from(scheme.pss)).filter(|_| has("FIT_SIGNATURE")) {
+        let options = [
+            &scheme.hash.name().to_uppercase(),
+            if scheme.key.is_rsa() { "RSA" } else { "ECDSA_VERIFY" },
+            "FIT_RSASSA_PSS",
+        ];
+        for option in
+            options.into_iter().take(2 + usize::from(scheme.pss)).filter(|_| has("FIT_SIGNATURE"))
+        {
             need(context, option, node, "algo", &scheme.to_string());
         }
     }
-    for configuration in context.configurations().filter(|configuration| configuration.has_kernel() && configuration.names(Role::Fdt).count() > 1) {
+    for configuration in context.configurations().filter(|configuration| {
+        configuration.has_kernel() && configuration.names(Role::Fdt).count() > 1
+    }) {
         need(context, "OF_LIBFDT_OVERLAY", configuration.id, "fdt", "overlay support");
     }
     Ok(())
@@ -69,12 +99,30 @@ pub static IMAGE_TOO_LARGE: Rule = Rule::error(
 
 pub fn image_too_large(context: &mut Context) -> Result<()> {
     let (target, Some(length)) = (context.target, context.subject.size) else { return Ok(()) };
-    let configured = target.uboot.as_ref().filter(|config| config.has("FIT_SIGNATURE")).and_then(|config| config.number("FIT_SIGNATURE_MAX_SIZE"));
-    let usual = (target.uboot.is_none() && context.fit.signatures().next().is_some()).then_some(USUAL_SIGNED_SIZE);
-    let limits = [(target.max_size, "--max-size", true), (configured, "CONFIG_FIT_SIGNATURE_MAX_SIZE", true), (usual, "U-Boot's usual limit with signatures", false)];
-    for (limit, name, stops) in limits.into_iter().filter_map(|(limit, name, stops)| Some((limit.filter(|&limit| length > limit)?, name, stops))) {
-        let message = format!("the image takes {length} bytes, {} more than {name} of {}", size(length - limit), size(limit));
-        context.add_graded(stops, Finding::new(&IMAGE_TOO_LARGE, message).in_file(context.tree.file()));
+    let configured = target
+        .uboot
+        .as_ref()
+        .filter(|config| config.has("FIT_SIGNATURE"))
+        .and_then(|config| config.number("FIT_SIGNATURE_MAX_SIZE"));
+    let usual = (target.uboot.is_none() && context.fit.signatures().next().is_some())
+        .then_some(USUAL_SIGNED_SIZE);
+    let limits = [
+        (target.max_size, "--max-size", true),
+        (configured, "CONFIG_FIT_SIGNATURE_MAX_SIZE", true),
+        (usual, "U-Boot's usual limit with signatures", false),
+    ];
+    for (limit, name, stops) in limits.into_iter().filter_map(|(limit, name, stops)| {
+        Some((limit.filter(|&limit| length > limit)?, name, stops))
+    }) {
+        let message = format!(
+            "the image takes {length} bytes, {} more than {name} of {}",
+            size(length - limit),
+            size(limit)
+        );
+        context.add_graded(
+            stops,
+            Finding::new(&IMAGE_TOO_LARGE, message).in_file(context.tree.file()),
+        );
     }
     Ok(())
 }
