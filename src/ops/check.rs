@@ -63,7 +63,7 @@ impl Checker<'_> {
             Some(Opened::DeviceTree(tree)) => self.board(&tree, report),
             Some(Opened::Fallback(fallback)) => {
                 fallback.check(report)?;
-                fallback.device_trees().into_iter().for_each(|tree| self.board(tree, report));
+                fallback.device_trees().iter().for_each(|tree| self.board(tree, report));
             }
             None if file.is_empty() || open::is_text(&file)? || is_named_as_source(path) => self.source(&file, path, report)?,
             None => return Err(Error::new(&rule::MALFORMED, path, format!("{} is not a source, a DTB, a FIT, a legacy uImage or a kernel with an appended DTB", path.display()))),
@@ -82,7 +82,7 @@ impl Checker<'_> {
             .files()
             .next()
             .is_none()
-            .then(|| file.read(0, dts::limits::MAX_FILE as usize + 1))
+            .then(|| file.read(0, dts::limits::MAX_TEXT + 1))
             .transpose()?;
         let compile = |compiler: &Compiler, report: &mut Report| match &piped {
             Some(text) => compiler.compile_text(path, text, report),

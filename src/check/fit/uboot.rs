@@ -73,8 +73,9 @@ pub fn uboot_lacks(context: &mut Context) -> Result<()> {
         fit.signatures().filter_map(|(_, node)| Some((node, Scheme::of(&tree[node]).ok()?)))
     {
         need(context, "FIT_SIGNATURE", node, "algo", "signature support to be checked");
+        let hash = scheme.hash.name().to_uppercase();
         let options = [
-            &scheme.hash.name().to_uppercase(),
+            hash.as_str(),
             if scheme.key.is_rsa() { "RSA" } else { "ECDSA_VERIFY" },
             "FIT_RSASSA_PSS",
         ];

@@ -52,7 +52,7 @@ pub fn run(args: &Args, _global: &Global, _report: &mut Report) -> Result<Reply>
                 }
                 _ => listing::whole(&fit),
             };
-            (text, with_kind("fit", json!(fit)))
+            (text, with_format("fit", json!(fit)))
         }
         Opened::DeviceTree(tree) if is_plain => device_tree(&tree),
         Opened::Fallback(fallback) if is_plain => fallback.describe()?,
@@ -62,8 +62,8 @@ pub fn run(args: &Args, _global: &Global, _report: &mut Report) -> Result<Reply>
     Ok(Reply::new(text, fields))
 }
 
-fn with_kind(kind: &str, mut fields: Value) -> Value {
-    fields["kind"] = json!(kind);
+fn with_format(format: &str, mut fields: Value) -> Value {
+    fields["format"] = json!(format);
     fields
 }
 
@@ -74,5 +74,5 @@ fn device_tree(tree: &Tree) -> (String, Value) {
     text.extend(
         compatible.first().map(|_| format!("Compatible:  {}\n", printable(&compatible.join(" ")))),
     );
-    (text, with_kind("dtb", json!({ "model": model, "compatible": compatible })))
+    (text, with_format("dtb", json!({ "model": model, "compatible": compatible })))
 }
