@@ -22,6 +22,8 @@ pub struct KernelFile {
     pub header: Option<Kernel>,
     /// The header of the uImage that it came in.
     pub wrapper: Option<uimage::Header>,
+    /// What its own header, or our stub, says that it is for.
+    shown_arch: Option<Arch>,
 }
 
 /// A kernel as it lies in memory.
@@ -72,7 +74,9 @@ impl KernelFile {
         if let Some(container) = container {
             head = unpack_head(&stored, container, HEAD)?;
         }
-        Ok(Self { path: path.into(), stored, container, header: kernel::identify(&head), wrapper })
+        let header = kernel::identify(&head);
+        let shown_arch = header.and_then(|header| header.arch).or(stub::Layout::arch_in(&head));
+        Ok(Self { path: path.into(), stored, container, header, wrapper, shown_arch })
     }
 
     pub fn format(&self) -> Option<Format> {
@@ -81,7 +85,7 @@ impl KernelFile {
 
     /// What the file shows, which `given` must agree with, else `given`.
     pub fn arch(&self, given: Option<Arch>) -> Result<Option<Arch>> {
-        let shown = self.header.and_then(|header| header.arch);
+        let shown = self.shown_arch;
         match (shown, given) {
             (Some(shown), Some(given)) if !same_family(shown, given) => Err(Error::usage(format!(
                 "{} is a kernel for {}, not for {}",
@@ -161,7 +165,9 @@ impl Flat {
     pub fn remove_stub(&mut self) -> Result<()> {
         if let Some(layout) = stub::Layout::read(&self.bytes, &self.path)? {
             self.set_bytes(layout.kernel.of(&self.bytes))?;
-            self.address = self.address.or(layout.kernel_address);
+            if layout.arch == Arch::Powerpc {
+                self.address = layout.kernel_address;
+            }
             (self.entry_offset, self.memory_size) =
                 (layout.entry_offset, Some(layout.kernel_memory));
         }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::append::{self, AppendedArgs};
 use super::global::Global;
 use super::image::{self, ImageArgs};
 use super::source::SourceArgs;
@@ -13,7 +14,8 @@ use crate::ops;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   mkfit build image.its
-  mkfit build image.its -o signed.itb -k keys -K u-boot.dtb")]
+  mkfit build image.its -o signed.itb -k keys -K u-boot.dtb
+  mkfit build image.its --appended --uimage -o uImage")]
 pub struct Args {
     /// The image's source
     #[arg(value_name = "ITS")]
@@ -25,9 +27,22 @@ pub struct Args {
     source: SourceArgs,
     #[command(flatten)]
     image: ImageArgs,
+    #[command(flatten)]
+    fallback: AppendedArgs,
 }
 
 pub fn run(args: &Args, _global: &Global, report: &mut Report) -> Result<Reply> {
+    if args.fallback.appended {
+        let (output, options) = (args.output.as_deref(), args.source.options());
+        return append::run_from_source(
+            &args.its,
+            output,
+            &options,
+            &args.image,
+            &args.fallback,
+            report,
+        );
+    }
     let output = args.output.clone().unwrap_or_else(|| ops::build::default_output(&args.its));
     let built = ops::build::run(
         &args.its,

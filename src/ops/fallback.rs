@@ -18,6 +18,7 @@ const MAX_UNPACKED: u64 = 512 << 20;
 
 pub struct Fallback {
     path: PathBuf,
+    size: u64,
     uimage: Option<uimage::Image>,
     /// The kernel that carries a DTB, unpacked, and its parts.
     carrier: Option<(Payload, Parts)>,
@@ -44,7 +45,13 @@ pub fn open(file: &Payload, path: &Path) -> Result<Option<Fallback>> {
     }
     let carrier = kernel.map(|kernel| find_carrier(kernel, path)).transpose()?.flatten();
     let is_known = uimage.is_some() || carrier.is_some();
-    Ok(is_known.then(|| Fallback { path: path.into(), uimage, carrier, dtb_parts }))
+    Ok(is_known.then(|| Fallback {
+        path: path.into(),
+        size: file.len(),
+        uimage,
+        carrier,
+        dtb_parts,
+    }))
 }
 
 fn find_carrier(kernel: &Payload, path: &Path) -> Result<Option<(Payload, Parts)>> {
@@ -78,18 +85,23 @@ pub(super) fn dtb_bytes(stored: &Payload, path: &Path) -> Result<Vec<u8>> {
 }
 
 impl Fallback {
-    /// Checks a uImage's CRCs. A bare kernel has none.
-    pub fn check_integrity(&self, report: &mut Report) -> Result<()> {
-        self.uimage.iter().try_for_each(|image| image.verify(report).map(drop))
+    /// The file's length.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// Checks a uImage's CRCs, and says whether they are right. A bare kernel has none.
+    pub fn verify(&self, report: &mut Report) -> Result<bool> {
+        self.uimage.as_ref().map_or(Ok(true), |image| image.verify(report))
     }
 
     /// Checks the CRCs, and runs the boot rules.
     pub fn check(&self, report: &mut Report) -> Result<()> {
+        // Damage explains whatever else is wrong.
+        if !self.verify(report)? {
+            return Ok(());
+        }
         if let Some(image) = &self.uimage {
-            // Damage explains whatever else is wrong.
-            if !image.verify(report)? {
-                return Ok(());
-            }
             check_uimage(image, report)?;
             for &index in &self.dtb_parts {
                 report.absorb(self.tree(&image.parts[index]));

@@ -49,6 +49,10 @@ impl Layout {
         })
     }
 
+    pub fn arch_in(head: &[u8]) -> Option<Arch> {
+        Some(Self::parse(head.get(Self::OFFSET as usize..)?.strip_prefix(MAGIC)?)?.arch)
+    }
+
     fn parse(cells: &[u8]) -> Option<Self> {
         let mut cells = cells.chunks_exact(4).flat_map(<[u8; 4]>::try_from).map(u32::from_be_bytes);
         let mut next = || cells.next().map(u64::from);

@@ -153,7 +153,8 @@ fn covers(mut banks: Vec<Range<u64>>, range: Range<u64>) -> bool {
     reach >= range.end
 }
 
-fn check_self_sufficient(tree: &Tree, report: &mut Report) {
+/// Whether the DTB holds what a loader would have filled in.
+pub fn check_self_sufficient(tree: &Tree, report: &mut Report) {
     let has_argument = |name: &str| {
         board::command_line(tree)
             .is_some_and(|line| line.split_whitespace().any(|word| word.starts_with(name)))

@@ -1,0 +1,9 @@
+//! `pack`.
+
+mod boots;
+mod images;
+mod initramfs;
+#[path = "../fallback/made_up.rs"]
+mod made_up;
+#[path = "../support/mod.rs"]
+mod support;
