@@ -52,6 +52,9 @@ pub fn build(kernel: &Flat, board: &mut Board, inside: Option<Inside>) -> Result
         file.append(board.to_bytes()?);
         return Ok(file);
     };
+    if inside.load > u32::MAX.into() {
+        return Err(Error::usage(format!("a zImage cannot run at {:#x}, past 4 GiB", inside.load)));
+    }
     let kernel_end = match zimage_footprint(&file)? {
         Some(footprint) => footprint.end(),
         // An ELF file's size is that of the unpacker, not of the kernel.

@@ -75,3 +75,48 @@ pub(super) fn crc32(data: &Payload) -> Result<u32> {
     })?;
     Ok(crc.finalize())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+    use crate::boot::{Arch, Os};
+    use crate::payload::compress::Compression;
+    use crate::uimage::{uses_header, MAGIC};
+
+    #[test]
+    #[ignore = "needs mkimage"]
+    fn every_type_comes_out_as_from_mkimage() {
+        let folder = tempfile::tempdir().unwrap();
+        let (part, name) = (vec![7; 5001], "a name that is longer than the header's field");
+        std::fs::write(folder.path().join("part"), &part).unwrap();
+        // Only releases after 2023.01 know `fdt_legacy`.
+        let kinds = ImageType::ALL
+            .iter()
+            .filter(|&&kind| uses_header(kind) && kind != ImageType::FdtLegacy);
+        for &kind in kinds {
+            let count = if has_table(kind as u8) { 3 } else { 1 };
+            let mut mkimage = Command::new("mkimage");
+            mkimage.args(["-A", "arm", "-a", "1000", "-e", "1010", "-T", kind.name(), "-n", name]);
+            mkimage.args(["-d", &vec!["part"; count].join(":"), "out"]).current_dir(&folder);
+            assert!(mkimage.env("SOURCE_DATE_EPOCH", "5").output().unwrap().status.success());
+            let label = Label {
+                magic: MAGIC,
+                time: 5,
+                load: 0x1000,
+                entry: 0x1010,
+                os: Os::Linux,
+                arch: Arch::Arm,
+                kind,
+                compression: Compression::Gzip,
+                name: name.into(),
+            };
+            let ours = write(&label, &vec![part.clone().into(); count], Path::new("out")).unwrap();
+            assert!(
+                ours.to_vec().unwrap() == std::fs::read(folder.path().join("out")).unwrap(),
+                "{kind:?}"
+            );
+        }
+    }
+}

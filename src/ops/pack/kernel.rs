@@ -42,7 +42,7 @@ pub(super) fn read(request: &Request, report: &mut Report) -> Result<Kernel> {
     let mut flat = file.flatten(arch)?;
     let length = flat.bytes.len();
     match arch {
-        Arch::X86 | Arch::X86_64 => split_bzimage(&mut kernel, &mut flat, request)?,
+        Arch::X86 | Arch::X86_64 => split_bzimage(&mut kernel, &mut flat)?,
         Arch::Arm | Arch::Mips | Arch::Mips64 if !request.dtbs.is_empty() => {
             if let Some(parts) = Parts::find(&flat.bytes, path)? {
                 kernel.notes.push("the DTB that was appended to the kernel is left out, since it would win over the FIT's".into());
@@ -82,7 +82,7 @@ fn can_stay_packed(file: &KernelFile, request: &Request) -> Result<bool> {
 }
 
 /// Leaves the protected-mode kernel in `flat`. It is entered in 32-bit mode, whatever it runs in.
-fn split_bzimage(kernel: &mut Kernel, flat: &mut Flat, request: &Request) -> Result<()> {
+fn split_bzimage(kernel: &mut Kernel, flat: &mut Flat) -> Result<()> {
     let layout = bzimage_layout(&flat.bytes.read(0, HEAD)?)
         .filter(|&(setup, _)| flat.format() == Some(Format::BzImage) && setup < flat.bytes.len());
     let Some((setup, address)) = layout else {
@@ -92,8 +92,7 @@ fn split_bzimage(kernel: &mut Kernel, flat: &mut Flat, request: &Request) -> Res
         );
         return Err(Error::new(&rule::MALFORMED, &flat.path, message));
     };
-    (kernel.arch, kernel.setup) =
-        (request.arch.unwrap_or(Arch::X86), Some(flat.bytes.slice(0, setup)));
+    (kernel.arch, kernel.setup) = (Arch::X86, Some(flat.bytes.slice(0, setup)));
     (flat.bytes, flat.address) = (flat.bytes.slice(setup, u64::MAX), Some(address));
     Ok(())
 }
