@@ -308,7 +308,8 @@ impl<'a> Draft<'a> {
         if labels.len() <= 1 {
             return self.live_labels(labels).next().map(|label| label.node);
         }
-        self.visits += labels.len();
+        let depths = labels.iter().map(|&label| self.node(self.labels[label as usize].node).depth);
+        self.visits += labels.len() + depths.sum::<u32>() as usize;
         self.live_labels(labels).map(|label| label.node).min_by_key(|&node| self.lineage(node))
     }
 

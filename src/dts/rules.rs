@@ -40,6 +40,11 @@ pub static VALUE_TRUNCATED: Rule = Rule::warning(
     "A number is too wide for its cell and loses its high bits. A 64-bit address takes two cells, or /bits/ 64.",
 );
 
+pub static DECIMAL_ADDRESS: Rule = Rule::warning(
+    "decimal-address",
+    "An address in `load`, `entry` or `reg` has no 0x and so is decimal, but only makes sense as hex. Write the 0x.",
+);
+
 pub static INCBIN_RANGE: Rule = Rule::warning(
     "incbin-range",
     "An /incbin/ asks for bytes past the end of its file, so the value is shorter than the source says.",
@@ -105,6 +110,7 @@ pub static RULES: &[&Rule] = &[
     &WARNING_DIRECTIVE,
     &MACRO_REDEFINED,
     &VALUE_TRUNCATED,
+    &DECIMAL_ADDRESS,
     &INCBIN_RANGE,
     &DUPLICATE_NODE_NAMES,
     &DUPLICATE_PROPERTY_NAMES,

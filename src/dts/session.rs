@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::limits::{MAX_INCLUDE_DEPTH, MAX_INCLUSIONS, MAX_TEXT};
+use super::limits::{MAX_INCLUDE_DEPTH, MAX_INCLUSIONS, MAX_TEXT, MAX_WARNINGS};
 use super::shelf::Shelf;
 use super::source::{File, Finder, Inclusion, SourceMap, Spot};
 use super::Options;
@@ -16,6 +16,7 @@ pub struct Session<'a> {
     pub report: &'a mut Report,
     shelf: &'a Shelf<Arc<File>>,
     text_read: usize,
+    warnings: usize,
 }
 
 impl<'a> Session<'a> {
@@ -25,7 +26,15 @@ impl<'a> Session<'a> {
         shelf: &'a Shelf<Arc<File>>,
         report: &'a mut Report,
     ) -> Self {
-        Self { options, finder, map: SourceMap::default(), report, shelf, text_read: 0 }
+        Self {
+            options,
+            finder,
+            map: SourceMap::default(),
+            report,
+            shelf,
+            text_read: 0,
+            warnings: 0,
+        }
     }
 
     /// Begins a reading of `file`, and gives its number.
@@ -59,6 +68,16 @@ impl<'a> Session<'a> {
         let cycle = format!("{} includes itself, in a cycle: ", file.plain_path().display());
         let message = if again { cycle + &excess } else { excess };
         Err(Finding::new(&rule::LIMIT, message).at(self.map.locate_spot(from, 0)).into())
+    }
+
+    /// Reports a warning, unless there have been too many to read.
+    #[cold]
+    pub fn warn(&mut self, warning: impl FnOnce(&Self) -> Finding) {
+        if self.warnings < MAX_WARNINGS {
+            self.warnings += 1;
+            let warning = warning(self);
+            self.report.add(warning);
+        }
     }
 
     /// A finding at an offset in the parser's text.

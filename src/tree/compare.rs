@@ -173,3 +173,53 @@ fn may_refer(name: &str) -> bool {
     let plain = matches!(name, "reg" | "ranges" | "dma-ranges" | "interrupts" | "bus-range");
     !plain && !name.starts_with('#') && (name.contains(',') || !show::is_quantity(name))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::diagnostic::Report;
+    use crate::dtb::{self, WriteOptions};
+    use crate::dts::{Compiler, Options};
+
+    /// The changes between two blobs, which have no symbols and no marked references.
+    fn changes(before: &str, after: &str) -> Vec<String> {
+        let [before, after] = [before, after].map(|body| {
+            let (name, text) = (std::path::Path::new("x"), format!("/dts-v1/; / {{ {body} }};"));
+            let compiled = Compiler::new(Options::default()).compile_text(
+                name,
+                text.as_bytes(),
+                &mut Report::default(),
+            );
+            dtb::read(&dtb::write(&compiled.unwrap().tree, &WriteOptions::default()).unwrap(), name)
+                .unwrap()
+        });
+        let line = |change: Change| {
+            let [property, before, after] =
+                [change.property, change.before, change.after].map(Option::unwrap_or_default);
+            format!("{}:{property}: {before} -> {after}", change.path)
+        };
+        compare(&before, &after).into_iter().map(line).collect()
+    }
+
+    const PROVIDERS: &str = "a: a { #clock-cells = <1>; }; b: b { #clock-cells = <1>; };";
+
+    #[test]
+    fn order_and_phandle_numbers_do_not_count() {
+        let before = format!("clocks = <&a 2>; acme,friend = <7 &b>; {PROVIDERS}");
+        let after = format!("acme,friend = <7 &b>; clocks = <&a 2>; {PROVIDERS}");
+        assert_eq!(changes(&before, &after), [""; 0]);
+    }
+
+    #[test]
+    fn the_same_number_can_be_another_node() {
+        let [before, after] = ["a", "b"].map(|label| format!("clocks = <&{label} 2>; {PROVIDERS}"));
+        assert_eq!(changes(&before, &after), ["/:clocks: <&{/a} 2> -> <&{/b} 2>"]);
+    }
+
+    #[test]
+    fn a_whole_node_is_one_change() {
+        let found = changes("s = \"x\"; gone; n { p; m { }; };", "s = \"y\"; new { };");
+        let nodes = ["/n:: a node, with 1 node below -> ", "/new::  -> a node"];
+        assert_eq!(found, [["/:s: \"x\" -> \"y\"", "/:gone: (no value) -> "], nodes].concat());
+    }
+}

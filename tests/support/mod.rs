@@ -87,7 +87,10 @@ impl Scratch {
     pub fn command(&self, program: impl AsRef<OsStr>, words: &str) -> Command {
         let mut command = Command::new(program);
         command.args(shlex::split(words).unwrap()).current_dir(self.0.path()).stdin(Stdio::null());
-        command.env("SOURCE_DATE_EPOCH", EPOCH).env("TZ", "UTC").env("MKFIT_CACHE", self.path(".cache"));
+        command
+            .env("SOURCE_DATE_EPOCH", EPOCH)
+            .env("TZ", "UTC")
+            .env("MKFIT_CACHE", self.path(".cache"));
         command
     }
 
@@ -101,7 +104,11 @@ impl Scratch {
 
     /// Runs a bash script, with the mkfit under test first on `PATH`.
     pub fn shell(&self, script: &str) -> Run {
-        let path = format!("{}:{}", Path::new(MKFIT).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let path = format!(
+            "{}:{}",
+            Path::new(MKFIT).parent().unwrap().display(),
+            std::env::var("PATH").unwrap()
+        );
         Run::of(self.command("bash", "-e -o pipefail -c").arg(script).env("PATH", path))
     }
 
@@ -124,14 +131,24 @@ pub struct Run {
 
 impl Run {
     pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+        let output =
+            command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { command: format!("{command:?}"), code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            command: format!("{command:?}"),
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]
     fn require(self, holds: bool, what: &str) -> Self {
-        assert!(holds, "expected {what}\n{}\nexit {:?}\n{}\n{}", self.command, self.code, self.stdout, self.stderr);
+        assert!(
+            holds,
+            "expected {what}\n{}\nexit {:?}\n{}\n{}",
+            self.command, self.code, self.stdout, self.stderr
+        );
         self
     }
 

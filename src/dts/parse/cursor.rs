@@ -125,8 +125,8 @@ impl<'a> Parser<'a, '_, '_> {
     /// The inside of the string or character that comes next, with its escapes.
     pub(super) fn quoted(&mut self) -> Result<&'a [u8]> {
         let Input { text, place, .. } = self.input;
-        self.input.place = quoted_end(text, place)
-            .ok_or_else(|| self.error(self.here(), "this quote is never closed"))?;
+        self.input.place =
+            quoted_end(text, place).ok_or_else(|| self.unclosed(self.rest(), self.here()))?;
         Ok(&text[place + 1..self.input.place - 1])
     }
 

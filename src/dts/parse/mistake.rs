@@ -2,7 +2,7 @@
 
 use super::Parser;
 use crate::diagnostic::{did_you_mean, Error};
-use crate::dts::chars::{excerpt, is_name, is_word, run_end};
+use crate::dts::chars::{excerpt, is_name, is_word, line_end, run_end};
 use crate::dts::rules::SYNTAX;
 
 const KEYWORDS: [&str; 9] = [
@@ -42,6 +42,19 @@ impl Parser<'_, '_, '_> {
             return self.unexpected(&what);
         }
         self.mismatch(&what, before - 1)
+    }
+
+    /// `text` begins with the string.
+    #[cold]
+    pub(super) fn unclosed(&self, text: &[u8], at: u32) -> Error {
+        let line = String::from_utf8_lossy(&text[..line_end(text, 0)]);
+        let help = line
+            .contains(['\u{201c}', '\u{201d}'])
+            .then(|| "it ends in a typographic quote; type a plain \"".into());
+        self.session
+            .finding(&SYNTAX, at, "this quote is not closed on its line")
+            .maybe_help(help)
+            .into()
     }
 
     fn last_token(&self) -> u32 {

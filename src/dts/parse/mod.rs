@@ -35,6 +35,7 @@ pub fn run<'a, 's: 'a>(
         made_names,
         labels: Vec::new(),
         value_start: 0,
+        subject: (ROOT, 0),
         fragments: 0,
         nesting: 0,
         missing: Vec::new(),
@@ -72,6 +73,8 @@ struct Parser<'a, 'p, 's: 'a> {
     labels: Vec<Written>,
     /// Where the value being read begins in the draft's data.
     value_start: usize,
+    /// The node and the name of the property being read.
+    subject: (NodeIndex, NameId),
     fragments: u32,
     nesting: usize,
     missing: Vec<Finding>,
@@ -144,7 +147,7 @@ impl Parser<'_, '_, '_> {
     fn existing(&mut self, reference: NameId, at: u32) -> Result<NodeIndex> {
         self.check_visits(at)?;
         self.draft.target(reference).ok_or_else(|| {
-            let (message, help) = unknown_target(&mut self.draft, reference);
+            let (message, help) = unknown_target(&mut self.draft, reference, true);
             let overlay = "in an overlay, write `/plugin/;` after `/dts-v1/;`";
             let help = help
                 .or((self.draft.nodes.len() == 1 && !self.draft.plugin).then(|| overlay.into()));
@@ -262,6 +265,7 @@ impl Parser<'_, '_, '_> {
     }
 
     fn assignment(&mut self, node: NodeIndex, (name, at): Written, merging: bool) -> Result<()> {
+        self.subject = (node, name);
         let property = self.property((name, at), |parser| match parser.peek() {
             b'=' => {
                 parser.input.place += 1;

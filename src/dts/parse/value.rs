@@ -1,11 +1,13 @@
 //! The right-hand side of a property.
 
+use std::borrow::Cow;
+
 use super::Parser;
 use crate::diagnostic::{size, Result};
 use crate::dts::chars::{byte_at, excerpt, is_word, run_end, starts_word, unescape};
 use crate::dts::draft::{Marked, Marker};
 use crate::dts::limits::{MAX_ERRORS, MAX_VALUES};
-use crate::dts::rules::{INCBIN_RANGE, SYNTAX, VALUE_TRUNCATED};
+use crate::dts::rules::{DECIMAL_ADDRESS, INCBIN_RANGE, SYNTAX, VALUE_TRUNCATED};
 use crate::dts::source::Directive;
 use crate::dts::spelling::Piece;
 use crate::payload::Payload;
@@ -64,11 +66,20 @@ impl Parser<'_, '_, '_> {
 
     fn string(&mut self, at: u32) -> Result<()> {
         self.begin_piece(Piece::String);
-        let text = self.quoted()?;
-        if text.contains(&b'\n') && !b",;".contains(&self.peek()) && !self.label_is_next() {
-            return Err(self.error(at, "this string is not closed on its line"));
+        let mut text = Cow::from(self.quoted()?);
+        if text.contains(&b'\n') {
+            if !b",;".contains(&self.peek()) && !self.label_is_next() {
+                return Err(self.unclosed(&text, at));
+            }
+            // As cpp does, and dtc alone does not.
+            if self.session.map.is_preprocessed(at) {
+                let lines = text
+                    .split(|&byte| byte == b'\n')
+                    .map(|line| line.strip_suffix(b"\r").unwrap_or(line));
+                text = lines.collect::<Vec<_>>().join(&b'\n').into();
+            }
         }
-        unescape(text, &mut self.draft.data).map_err(|problem| self.error(at, problem))?;
+        unescape(&text, &mut self.draft.data).map_err(|problem| self.error(at, problem))?;
         self.draft.data.push(0);
         Ok(())
     }
@@ -120,7 +131,10 @@ impl Parser<'_, '_, '_> {
                     return self.check_data(0, at);
                 }
                 b'0'..=b'9' | b'(' | b'\'' => {
-                    let number = self.number()?;
+                    let (text, number) = (self.rest(), self.number()?);
+                    if number >= 1000 && matches!(next, b'1'..=b'9') {
+                        self.mind_missing_prefix(text, number, at);
+                    }
                     self.push_number(number, width, at);
                 }
                 b'&' if width == 4 => {
@@ -139,14 +153,38 @@ impl Parser<'_, '_, '_> {
         }
     }
 
+    /// mkimage's flags and U-Boot's commands read bare addresses as hex, so people type them so.
+    fn mind_missing_prefix(&mut self, text: &[u8], decimal: u64, at: u32) {
+        let (node, name) = self.subject;
+        let digits = &text[..run_end(text, 0, |byte| byte.is_ascii_digit())];
+        let alignment = |address: u64| address.trailing_zeros().min(12);
+        let hex = || u64::from_str_radix(&excerpt(digits), 16).unwrap_or(1);
+        let looks_like_hex = match self.draft.text(name) {
+            "load" | "entry" => alignment(hex()) > alignment(decimal),
+            "reg" => {
+                let unit_address = self.draft.text(self.draft.node(node).name).split_once('@');
+                digits.len() > 4
+                    && unit_address.is_some_and(|(_, it)| it.as_bytes() == digits)
+                    && alignment(hex()) > alignment(decimal)
+            }
+            _ => false,
+        };
+        if looks_like_hex {
+            let message = format!("without 0x, {decimal} is decimal, which is {decimal:#x}");
+            let help = format!("write 0x{decimal}, or {decimal:#x} if that is meant");
+            self.session.warn(|session| session.finding(&DECIMAL_ADDRESS, at, message).help(help));
+        }
+    }
+
     #[inline]
     fn push_number(&mut self, number: u64, width: usize, at: u32) {
         let above = (number as i64).checked_shr(8 * width as u32).unwrap_or(0);
         if above != 0 && above != -1 {
             let message = format!("{number:#x} does not fit in {} bits, and is cut", 8 * width);
             let help = format!("in two cells it is <{:#x} {:#x}>", number >> 32, number as u32);
-            let finding = self.session.finding(&VALUE_TRUNCATED, at, message);
-            self.session.report.add(finding.maybe_help((width == 4).then_some(help)));
+            let help = (width == 4).then_some(help);
+            self.session
+                .warn(|session| session.finding(&VALUE_TRUNCATED, at, message).maybe_help(help));
         }
         match width {
             4 => self.draft.data.extend_from_slice(&(number as u32).to_be_bytes()),
@@ -184,8 +222,7 @@ impl Parser<'_, '_, '_> {
                     excerpt(typed),
                     payload.len()
                 );
-                let finding = self.session.finding(&INCBIN_RANGE, at, message);
-                self.session.report.add(finding);
+                self.session.warn(|session| session.finding(&INCBIN_RANGE, at, message));
             }
         }
         if self.session.options.payloads_on_disk {

@@ -113,7 +113,7 @@ impl Template {
             }
             let length = if role == Role::Text(Kind::Nothing) { 0 } else { token.text.len() };
             let range = token.spot.offset..token.spot.offset + length as u32;
-            let is_text = matches!(role, Role::Text(_) | Role::Quote(_));
+            let is_text = matches!(role, Role::Text(_));
             let spaced = token.spaced && parts.last().is_some_and(|last| is_text || !last.pasted);
             parts.push(Part { range, role, spaced, pasted: false });
         }

@@ -61,7 +61,7 @@ impl<'a> Preprocessor<'a, '_> {
             Action::Error => return Err(self.error(spot, 0, format!("#error {}", words()))),
             Action::Warning => {
                 let finding = Finding::new(&WARNING_DIRECTIVE, format!("#warning {}", words()));
-                self.session.report.add(finding.at(self.session.map.locate_spot(spot, 0)));
+                self.session.warn(|session| finding.at(session.map.locate_spot(spot, 0)));
             }
             Action::Pragma => {
                 if self.operand(directive).next().is_some_and(|word| word.text == b"once") {
@@ -99,14 +99,16 @@ impl<'a> Preprocessor<'a, '_> {
         let Reading { text, inclusion, .. } = self.reading;
         let new = Macro { definition, text, inclusion, defined: true, active: false };
         if let Some(old) = self.macros.define(new).filter(|old| !old.means_the_same(&new)) {
-            let locate = |it: Macro| {
-                let spot = Spot { inclusion: it.inclusion, offset: it.name_offset() };
-                self.session.map.locate_spot(spot, 0)
-            };
-            let mut location = locate(new);
-            location.trail.insert(0, ("it was defined at".into(), locate(old)));
-            let message = format!("`{}` is defined again, differently", excerpt(new.name()));
-            self.session.report.add(Finding::new(&MACRO_REDEFINED, message).at(location));
+            self.session.warn(|session| {
+                let locate = |it: Macro| {
+                    let spot = Spot { inclusion: it.inclusion, offset: it.name_offset() };
+                    session.map.locate_spot(spot, 0)
+                };
+                let mut location = locate(new);
+                location.trail.insert(0, ("it was defined at".into(), locate(old)));
+                let message = format!("`{}` is defined again, differently", excerpt(new.name()));
+                Finding::new(&MACRO_REDEFINED, message).at(location)
+            });
         }
     }
 

@@ -173,7 +173,9 @@ impl<'a> Preprocessor<'a, '_> {
         self.pending[start].at_edge = true;
         self.pending[start..].reverse();
         self.macros.all[index].active = true;
-        self.spend(self.pending.len() - start, &name)?;
+        // A long definition takes time even if it gives few tokens.
+        let length = found.text_to_end().len() - found.name_offset() as usize;
+        self.spend((self.pending.len() - start).max(length / 64), &name)?;
         Ok(true)
     }
 

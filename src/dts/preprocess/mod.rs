@@ -18,7 +18,7 @@ use scan::Marked;
 pub use scan::{looks_like_directive, Scan};
 use token::{would_fuse, Token};
 
-use super::limits::MAX_TEXT;
+use super::limits::{MAX_TEXT, MAX_TOKENS};
 use super::rules::PREPROCESSOR;
 use super::session::Session;
 use super::shelf::Shelf;
@@ -161,7 +161,10 @@ impl<'a> Preprocessor<'a, '_> {
     fn use_macro(&mut self, index: usize, name: &'a [u8], offset: u32) -> Result<()> {
         let (found, spot) = (self.macros.all[index], self.reading.spot(offset));
         match found.definition.body {
-            Body::Plain(start) if found.inclusion != self.prelude => {
+            Body::Plain(start)
+                if found.inclusion != self.prelude && self.tokens_used < MAX_TOKENS =>
+            {
+                self.tokens_used += 1;
                 let expansion = self.session.map.expansion(spot, 0);
                 let body = &found.text_to_end()[start as usize..];
                 self.at_edge = true;

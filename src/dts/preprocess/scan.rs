@@ -16,6 +16,8 @@ pub struct Scan {
     joins: Vec<(u32, u32)>,
     pub(super) marks: Vec<Mark>,
     pub(super) directives: Vec<Directive>,
+    /// While scanning, how many conditionals are open.
+    depth: usize,
 }
 
 pub(super) struct Mark {
@@ -115,7 +117,13 @@ impl Scan {
                     }
                 },
                 _ => {
-                    match (byte == b'#' && line_is_new).then(|| directive(text, start)).flatten() {
+                    let found =
+                        (byte == b'#' && line_is_new).then(|| directive(text, start)).flatten();
+                    // `#endif;` can end a conditional, but elsewhere it is a property.
+                    let is_flag = |it: &Directive| {
+                        self.depth == 0 && byte_at(text, it.operand.start as usize) == b';'
+                    };
+                    match found.filter(|it| !is_flag(it)) {
                         Some(directive) => {
                             place = directive.operand.end as usize;
                             self.add(last_token, directive);
@@ -135,12 +143,19 @@ impl Scan {
                 self.marks.push(Mark { start: start as u32, end: end as u32, what });
                 end
             }
-            (Kind::Other, end) if text[start] == b'"' => long_string(text, start).unwrap_or(end),
+            (Kind::Other, end) if text[start] == b'"' => {
+                long_string(text, start, self.depth > 0).unwrap_or(end)
+            }
             (_, end) => end,
         }
     }
 
     fn add(&mut self, start: usize, directive: Directive) {
+        match directive.action {
+            Action::If(_) => self.depth += 1,
+            Action::EndIf => self.depth = self.depth.saturating_sub(1),
+            _ => {}
+        }
         let what = Marked::Directive { index: self.directives.len() as u32 };
         self.marks.push(Mark { start: start as u32, end: directive.operand.end, what });
         self.directives.push(directive);
@@ -148,14 +163,14 @@ impl Scan {
 }
 
 /// A string may span lines, but a stray quote under `#if 0` must not swallow the `#endif`.
-fn long_string(text: &[u8], start: usize) -> Option<usize> {
+fn long_string(text: &[u8], start: usize, in_conditional: bool) -> Option<usize> {
     // An escaped quote opens nothing; trying each would also take quadratic time.
     let end = quoted_end(text, start).filter(|_| !text[..start].ends_with(b"\\"))?;
     let lines = text[start..end].split(|&byte| byte == b'\n');
     let mut words = lines.filter_map(|line| line.trim_ascii_start().strip_prefix(b"#"));
     let conditional =
         |word: &[u8]| ["if", "el", "endif"].iter().any(|w| word.starts_with(w.as_bytes()));
-    (!words.any(|word| conditional(word.trim_ascii_start()))).then_some(end)
+    (!in_conditional || !words.any(|word| conditional(word.trim_ascii_start()))).then_some(end)
 }
 
 /// Whether this is a property such as `#line-cells = <1>;`, which only looks like a directive.

@@ -16,6 +16,9 @@ use super::{Compiled, Options, PhandleStyle};
 use crate::diagnostic::{did_you_mean, rule, Error, Finding, Report, Result, Rule};
 use crate::tree::Locate;
 
+/// Advice searches all labels, so only the first errors get it.
+const MOST_ADVISED: usize = 20;
+
 pub fn run(session: Session, draft: Draft) -> Result<Compiled> {
     let Session { options, finder, map, report, .. } = session;
     let mut resolver = Resolver {
@@ -127,7 +130,8 @@ impl Resolver<'_> {
     #[cold]
     fn unresolved(&mut self, rule: &'static Rule, node: NodeIndex, reference: NameId, at: u32) {
         if self.wants(rule) {
-            let (message, help) = unknown_target(&mut self.draft, reference);
+            let (message, help) =
+                unknown_target(&mut self.draft, reference, self.errors.len() < MOST_ADVISED);
             if let Some(finding) = self.fail(rule, node, at, message) {
                 finding.help.extend(help);
             }
@@ -186,19 +190,23 @@ impl Resolver<'_> {
 
 /// The message and the advice for a reference that names no node.
 #[cold]
-pub fn unknown_target(draft: &mut Draft, reference: NameId) -> (String, Option<String>) {
+pub fn unknown_target(
+    draft: &mut Draft,
+    reference: NameId,
+    advise: bool,
+) -> (String, Option<String>) {
     let text = draft.text(reference);
     let Some((parent, name)) = text.rsplit_once('/') else {
         let help = if draft.words[reference as usize].labels.is_empty() {
             let live = draft.labels.iter().filter(|label| !label.deleted);
-            did_you_mean(text, live.map(|label| draft.text(label.name)))
+            advise.then(|| did_you_mean(text, live.map(|label| draft.text(label.name)))).flatten()
         } else {
             Some("the node that had it was deleted".into())
         };
         return (format!("no node has the label `{text}`"), help);
     };
     let parent = draft.intern(&text.as_bytes()[..parent.len() + 1]);
-    let help = draft.target(parent).and_then(|parent| {
+    let help = draft.target(parent).filter(|_| advise).and_then(|parent| {
         let live = draft.children(parent).filter(|&child| !draft.node(child).deleted);
         let names: Vec<&str> = live.map(|child| draft.text(draft.node(child).name)).collect();
         let with_address = names.iter().find(|it| it.split('@').next() == Some(name));

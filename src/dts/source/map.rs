@@ -133,6 +133,10 @@ impl SourceMap {
         self.trace(offset).map_or(Spot::default(), |(spot, within)| self.in_user_text(spot, within))
     }
 
+    pub fn is_preprocessed(&self, offset: u32) -> bool {
+        self.inclusions[self.spot(offset).inclusion as usize].preprocessed
+    }
+
     fn offset_in_file(&self, spot: Spot) -> usize {
         match &self.inclusions[spot.inclusion as usize] {
             Inclusion { file, preprocessed: true, .. } => file.scan().unjoin(spot.offset),

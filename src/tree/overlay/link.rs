@@ -7,7 +7,7 @@ use crate::diagnostic::{did_you_mean, listed, Error, Finding, Result};
 use crate::tree::links::parse_fixup;
 use crate::tree::{Index, NodeId, Property, Tree};
 
-const MOST_LABELS_REPORTED: usize = 50;
+const MOST_LABELS_REPORTED: usize = 20;
 
 /// A cell of the overlay: its node, its property's name, and its byte offset.
 type Cell<'t> = (NodeId, &'t str, usize);

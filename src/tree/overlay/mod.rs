@@ -56,7 +56,11 @@ pub fn apply(base: &mut Tree, overlay: &Tree) -> Result<()> {
         for (fragment, content) in fragments(&overlay) {
             let target = target(merge.base, &overlay, fragment)?;
             merge.node(content, target)?;
-            paths.insert(overlay[fragment].name.as_str(), (fragment, target));
+            let fragment = &overlay[fragment];
+            let written = fragment
+                .string("target-path")
+                .filter(|_| fragment.cell("target").unwrap_or(0) == 0);
+            paths.insert(fragment.name.as_str(), (written, target));
         }
         merge.symbols(&paths)
     });
@@ -115,8 +119,9 @@ impl Merge<'_, '_> {
         Ok(())
     }
 
-    /// Adds the overlay's labels to the base's, so that later overlays can use them.
-    fn symbols(&mut self, fragments: &HashMap<&str, (NodeId, NodeId)>) -> Result<()> {
+    /// Adds the overlay's labels to the base's, so that later overlays can use them. `fragments`
+    /// has each one's target, and its path if the overlay wrote one.
+    fn symbols(&mut self, fragments: &HashMap<&str, (Option<&str>, NodeId)>) -> Result<()> {
         let overlay = self.overlay;
         let Some(symbols) = overlay.child(NodeId::ROOT, "__symbols__") else { return Ok(()) };
         let origin = self.origin(overlay[symbols].origin);
@@ -135,9 +140,8 @@ impl Merge<'_, '_> {
             let (Some(fragment), Some("__overlay__")) = (parts.next(), parts.next()) else {
                 continue;
             };
-            let &(fragment, target) = fragments.get(fragment).ok_or_else(bad)?;
-            let by_path = overlay[fragment].cell("target").unwrap_or(0) == 0;
-            let written = overlay[fragment].string("target-path").filter(|_| by_path);
+            let &(written, target) = fragments.get(fragment).ok_or_else(bad)?;
+
             let top = written.map_or_else(|| self.base.tree.path(target), Into::into);
             let top = if top == "/" { "" } else { &top };
             let path = Value::string(&format!("{top}/{}", parts.next().unwrap_or_default()));
