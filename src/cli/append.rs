@@ -182,7 +182,7 @@ fn reply(all: &[Made]) -> Reply {
     print_notes(all.iter().flat_map(|made| &made.notes).filter(|note| seen.insert(*note)));
     let describe = |made: &Made| {
         json!({
-            "file": made.output.to_string_lossy(),
+            "output": made.output.to_string_lossy(),
             "size": made.file.len(),
             "method": made.method.map_or("multi", |method| method.name()),
             "load": made.load,

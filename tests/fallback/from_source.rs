@@ -58,7 +58,7 @@ fn a_folder_gets_one_file_for_each_configuration_with_a_kernel() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| it["file"].as_str().unwrap())
+        .map(|it| it["output"].as_str().unwrap())
         .collect();
     assert_eq!(files, ["each/full.uImage", "each/plain.uImage"]);
     files.iter().for_each(|file| drop(scratch.mkfit(&format!("verify {file}")).ok()));
