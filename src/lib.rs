@@ -1,8 +1,12 @@
 //! Compiles device trees, and builds, signs and checks U-Boot FIT images.
+//!
+//! [`Build`] and [`Verify`] do what the commands of those names do. They never print or exit:
+//! what they find comes back as [`Finding`]s, in an [`Outcome`] or an [`Error`].
 
 #![allow(dead_code, unused_imports)]
 #![warn(missing_docs)]
 
+mod api;
 mod append;
 mod boot;
 mod check;
@@ -17,6 +21,7 @@ mod sign;
 mod tree;
 mod uimage;
 
+pub use api::{Build, Outcome, Verify};
 pub use diagnostic::{Error, Finding, Severity};
 
 /// The `mkfit` binary's way in. It is no part of the library's promise.

@@ -22,7 +22,7 @@ pub struct SigningArgs {
     /// Write the public keys into U-Boot's control DTB, marked as required
     #[arg(short = 'K', long, value_name = "DTB")]
     control_dtb: Option<PathBuf>,
-    /// Sign as this key only, and add a signature node for it where there is none
+    /// The key's name in the image; a configuration with no signature node for it gains one
     #[arg(long, value_name = "NAME")]
     key_name: Option<String>,
     /// Such as sha256,rsa2048 [default: what each node says, else what suits the key]

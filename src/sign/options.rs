@@ -44,7 +44,7 @@ pub struct Options {
     pub elsewhere: Option<Elsewhere>,
     /// A node without its key stays unsigned, and that is no error.
     pub later: bool,
-    /// Sign with this key alone, and add a node for it where a configuration has none.
+    /// The name that a single key goes by. A configuration with no node for this name gains one.
     pub key_name: Option<String>,
     /// Sign only these configurations and their images; all if empty.
     pub configurations: Vec<String>,

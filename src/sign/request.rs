@@ -30,10 +30,9 @@ impl Scope {
         });
         let owners = (!options.configurations.is_empty()).then(|| owners.collect());
         let hint = match (&options.key_name, keys.single_name()) {
-            _ if options.as_mkimage => None,
-            (Some(name), _) => Some(name.clone()),
-            (None, Some(name)) => Some(hint_of_single_key(fit, name)?),
-            (None, None) => None,
+            (Some(name), Some(_)) if !options.as_mkimage => Some(name.clone()),
+            (None, Some(name)) if !options.as_mkimage => Some(hint_of_single_key(fit, name)?),
+            _ => None,
         };
         Ok(Self { owners, hint })
     }

@@ -9,8 +9,8 @@ use super::control::{BoardKey, Required};
 use super::region::{listed_nodes, Regions};
 use super::signature::Signature;
 use super::{
-    ControlDtb, PublicKey, Scheme, BAD_SIGNATURE, CONFIGURATION_NOT_SIGNED, IMAGE_NOT_COVERED,
-    KEY_NOT_REQUIRED, UNUSABLE_KEY, UNUSED_KEY,
+    ControlDtb, KeySource, PublicKey, Scheme, BAD_SIGNATURE, CONFIGURATION_NOT_SIGNED,
+    IMAGE_NOT_COVERED, KEY_NOT_REQUIRED, UNUSABLE_KEY, UNUSED_KEY,
 };
 use crate::diagnostic::{listed, Error, Finding, Report, Result};
 use crate::dtb::{self, Encoder};
@@ -54,6 +54,14 @@ impl Trust {
     }
 
     fn add(&mut self, file: &Path, report: &mut Report) -> Result<()> {
+        // Its name would reach a message, and can hold a PIN.
+        if matches!(KeySource::file_or_token(file.into()), KeySource::Token(_)) {
+            return Err(Finding::new(
+                &UNUSABLE_KEY,
+                "verifying needs no token: give the key's certificate or public half as a file",
+            )
+            .into());
+        }
         let (bytes, start) = (read_file(file, dtb::MAX_IN_MEMORY)?, self.keys.len());
         if dtb::has_magic(&bytes) {
             let control = ControlDtb::read(&bytes, file)?;
