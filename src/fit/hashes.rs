@@ -35,7 +35,10 @@ fn nodes(fit: &Fit) -> Vec<(NodeId, NodeId, Algorithm)> {
 /// Gives each hash node a value of its final length, so that every offset is known.
 pub fn reserve(tree: &mut Tree) {
     for (_, hash, algorithm) in nodes(&Fit::new(tree)) {
-        tree[hash].set_first("value", vec![0; algorithm.length()]);
+        // A value that is there stays for now, since a kept signature covers it.
+        if tree[hash].value("value").is_none_or(|value| value.len() != algorithm.length() as u64) {
+            tree[hash].set_first("value", vec![0; algorithm.length()]);
+        }
     }
 }
 

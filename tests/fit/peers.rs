@@ -122,7 +122,7 @@ fn uboot_really_fails_on_what_the_rules_refuse() {
             String::new(),
             "Can't get image compression",
         ),
-        ("missing-property", "os = \"linux\";\n", "\n".into(), "No Linux AArch64 RAMDisk"),
+        ("missing-property", "os = \"linux\";\n", "\n".into(), "No Unknown OS AArch64 RAMDisk"),
         ("unknown-value", "\"linux\"; load", "\"linus\"; load".into(), "Kernel Image Image"),
         ("wrong-value-type", "<0x40400000>", "\"0x40400000\"".into(), "FAIL"),
         ("unit-address", "kernel {", "kernel@1 {".into(), "Bad FIT kernel image format"),
