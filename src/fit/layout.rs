@@ -103,7 +103,8 @@ impl Built {
                 if old.fixed { old.start } else { old.start - self.tree_end() },
             );
         }
-        let tree_end = if layout.external { self.tree_end() } else { self.header.total_size.into() };
+        let tree_end =
+            if layout.external { self.tree_end() } else { self.header.total_size.into() };
         let tail = self.file.slice(layout.position.unwrap_or(tree_end), u64::MAX);
         let alignment = layout.alignment.unwrap_or(if layout.external { 4 } else { 0 }) as u32;
         // Free space in the old tree is used first, so that the payloads stay where they were.
