@@ -9,10 +9,10 @@ select:
 properties:
   aliases:
     type: object
-    patternProperties:
-      # An alias is read as a string whatever its name, so none needs a type.
-      "^(?!phandle$)[0-9a-z-]{1,31}$":
-        type: array
-        maxItems: 1
-        pattern: ^/
-    additionalProperties: false
+    properties:
+      phandle: true
+    additionalProperties:
+      description: An alias is read as a string whatever its name, so none needs a type.
+      type: array
+      maxItems: 1
+      items: { pattern: ^/ }

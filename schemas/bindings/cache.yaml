@@ -6,4 +6,9 @@ properties:
     contains: { const: cache }
   cache-level: { minimum: 1 }
 
-required: [cache-level]
+if:
+  description: A cache with a controller's name in front may leave its level to the loader.
+  properties:
+    compatible: { const: cache }
+then:
+  required: [cache-level]

@@ -43,9 +43,3 @@ $defs:
     patternProperties:
       "^([di]-)?tlb-(size|sets)$": { $ref: "/schemas/types.yaml#/definitions/uint32" }
     required: [device_type, reg]
-    if:
-      properties:
-        enable-method: { const: spin-table }
-      required: [enable-method]
-    then:
-      required: [cpu-release-addr]

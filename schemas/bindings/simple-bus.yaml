@@ -11,7 +11,9 @@ properties:
   nonposted-mmio: { $ref: "/schemas/types.yaml#/definitions/flag" }
 
 if:
-  description: Some child has an address, which the bus must map.
+  description: Some child has an address, which the bus must map, unless addresses are only indexes.
+  properties:
+    "#size-cells": { minimum: 1 }
   not:
     additionalProperties:
       not:

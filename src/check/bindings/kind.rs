@@ -156,6 +156,9 @@ impl Shape {
 pub struct Typing {
     pub kinds: Vec<Kind>,
     pub shape: Option<Shape>,
+/// The types are the name's own, not those of patterns.
+#[serde(skip)]
+pub is_named: bool,
 }
 
 impl Typing {

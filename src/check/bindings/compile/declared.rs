@@ -23,7 +23,7 @@ pub enum Declaration<'a> {
 }
 
 pub fn types(binding: &Value) -> Vec<(Subject<'_>, Declaration<'_>)> {
-    let mut search = Search { binding, followed: FxHashSet::default(), found: Vec::new() };
+    let mut search = Search { binding, followed: FxHashSet::default(), visits: 0, found: Vec::new() };
     search.node(binding, 0);
     search.found
 }
@@ -32,7 +32,8 @@ struct Search<'a> {
     binding: &'a Value,
     /// A schema behind a local `$ref` is read once for each subject; a node's, once in all.
     followed: FxHashSet<(Option<Subject<'a>>, &'a str)>,
-    found: Vec<(Subject<'a>, Declaration<'a>)>,
+    visits: usize,
+found: Vec<(Subject<'a>, Declaration<'a>)>,
 }
 
 fn branches(schema: &Value) -> impl Iterator<Item = &Value> {
@@ -47,8 +48,8 @@ fn is_node(schema: &Value) -> bool {
 }
 
 impl<'a> Search<'a> {
-    /// Far above the few thousand of the largest real binding.
-    const MAX_FOLLOWED: usize = 20_000;
+    /// No `$ref` is followed after this many schemas, far more than the largest real binding has.
+const MAX_VISITS: usize = 200_000;
 
     fn node(&mut self, schema: &'a Value, depth: usize) {
         for inner in schema.get("additionalProperties").into_iter().chain(branches(schema)) {
@@ -65,13 +66,14 @@ impl<'a> Search<'a> {
     }
 
     fn member(&mut self, subject: Subject<'a>, schema: &'a Value, depth: usize) {
-        if !schema.is_object() || depth > 2 * MAX_DEPTH {
+        self.visits += 1;
+if !schema.is_object() || depth > 2 * MAX_DEPTH {
             return;
         }
         let reference = schema["$ref"].as_str().unwrap_or_default();
         if let Some(target) = reference.strip_prefix('#').and_then(|to| self.binding.pointer(to)) {
             let key = ((!is_node(target)).then_some(subject), reference);
-            if self.followed.len() < Self::MAX_FOLLOWED && self.followed.insert(key) {
+            if self.visits < Self::MAX_VISITS && self.followed.insert(key) {
                 self.member(subject, target, depth + 1);
             }
         }

@@ -56,6 +56,14 @@ fn has_any(schema: &Object, keys: &[&str]) -> bool {
     keys.iter().any(|key| schema.contains_key(*key))
 }
 
+fn has_key(value: &Value, key: &str) -> bool {
+match value {
+Value::Array(items) => items.iter().any(|item| has_key(item, key)),
+Value::Object(map) => map.contains_key(key) || map.values().any(|item| has_key(item, key)),
+_ => false,
+}
+}
+
 /// Whether one of `keys` holds a value, or a list that starts with a value, that passes `test`.
 fn constrains(schema: &Value, keys: &[&str], test: fn(&Value) -> bool) -> bool {
     keys.iter().filter_map(|key| schema.get(key)).any(|value| test(first_item(value)))
@@ -169,7 +177,9 @@ fn allow_extended_interrupts(node: &mut Object, place: Place) {
         }
     }
     for keyword in ["properties", "dependentRequired", "dependentSchemas"] {
-        if let Some(same) = member(node, keyword, "interrupts").cloned() {
+        if let Some(schema) = member(node, keyword, "interrupts") {
+// Copies within copies would double the size at each level.
+let same = if has_key(schema, "interrupts") { json!({}) } else { schema.clone() };
             offer(node, keyword, "interrupts-extended", same);
         }
     }

@@ -23,7 +23,8 @@ pub struct Lowering<'a> {
     /// Every schema that has a number, with its document.
     wanted: Vec<(usize, &'a Value)>,
     schema_ids: FxHashMap<*const Value, SchemaId>,
-    pattern_ids: FxHashMap<&'a str, PatternId>,
+    soundness: FxHashMap<*const Value, bool>,
+pattern_ids: FxHashMap<&'a str, PatternId>,
     current: usize,
     pub patterns: Vec<Pattern>,
     pub dangling: Vec<Dangling>,
@@ -36,7 +37,8 @@ impl<'a> Lowering<'a> {
             by_id: documents.iter().map(|document| document.id.as_str()).zip(0..).collect(),
             wanted: Vec::new(),
             schema_ids: FxHashMap::default(),
-            pattern_ids: FxHashMap::default(),
+            soundness: FxHashMap::default(),
+pattern_ids: FxHashMap::default(),
             current: 0,
             patterns: Vec::new(),
             dangling: Vec::new(),
@@ -99,9 +101,7 @@ impl<'a> Lowering<'a> {
         let target = document.and_then(|document| {
             let schema = self.documents[document].schema.pointer(pointer)?;
             // A pointer can lead below an unknown keyword, where nothing has been checked yet.
-            let is_sound = pointer.is_empty()
-                || self.schema_ids.contains_key(&std::ptr::from_ref(schema))
-                || lint::check(schema).is_ok();
+            let is_sound = pointer.is_empty() || *self.soundness.entry(schema).or_insert_with(|| lint::check(schema).is_ok());
             is_sound.then(|| self.want(document, schema))
         });
         match (Kind::referred_to_by(written), target) {

@@ -131,9 +131,9 @@ fn prepare(text: &str, file: Option<u32>) -> Result<Document, yaml::SyntaxError>
     let Some(id) = schema["$id"].as_str().map(|id| id.trim_end_matches('#').to_owned()) else {
         return Err(yaml::SyntaxError { line: 1, message: "it has no `$id`".into() });
     };
-    lint::check(&schema).map_err(|flaw| yaml::SyntaxError {
+    lint::check_document(&schema).map_err(|flaw| yaml::SyntaxError {
         line: yaml::line_of(text, &flaw.path),
-        message: format!("`{}` {}", flaw.path.last().map_or("", String::as_str), flaw.message),
+        message: format!("{} {}", flaw.path.last().map_or("it".into(), |key| format!("`{key:.80}`")), flaw.message),
     })?;
     implied::expand(&mut schema);
     Ok(Document { id, file, schema })

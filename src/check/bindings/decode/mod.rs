@@ -23,6 +23,8 @@ pub struct Member<'t> {
     pub hash: u32,
     /// The same for all members of this name in the tree.
     pub name_id: u32,
+/// It is a property to whose very name some binding gives a type.
+pub is_declared: bool,
     pub value: Decoded<'t>,
 }
 
@@ -94,7 +96,7 @@ impl<'t> Decoder<'t, '_> {
             self.typings.len() as u32 - 1
         });
         self.objects.size += 1;
-        Member { name, hash: Word::hash(name), name_id, value }
+        Member { name, hash: Word::hash(name), name_id, is_declared: false, value }
     }
 
     fn node(&mut self, id: NodeId, handed_down: Cells, below_disabled: bool) -> usize {
@@ -121,7 +123,8 @@ impl<'t> Decoder<'t, '_> {
             let mut member = self.member(&property.name, Decoded::Opaque);
             let typing = self.typings[member.name_id as usize]
                 .get_or_insert_with(|| self.library.typing(member.name));
-            let bytes = property.value.bytes();
+            member.is_declared = typing.is_named;
+let bytes = property.value.bytes();
             self.objects.size += bytes.len() as u64;
             member.value = match value::decode(name, member.name, bytes, typing) {
                 _ if property.value.is_on_disk() => Decoded::Opaque,

@@ -13,8 +13,8 @@ const MAX_DEPTH: usize = 200;
 /// One binding may take this many steps on a tree, and more for each of its members and bytes.
 const BASE_STEPS: u64 = 2_000_000;
 const STEPS_PER_SIZE: u64 = 100;
-/// A failure takes memory as well as time.
-const STEPS_PER_FAILURE: u64 = 10;
+/// On one node under one binding; they take memory as well as time.
+const MAX_FAILURES: usize = 500_000;
 const STEPS_PER_SEARCH: u64 = 4;
 
 /// Why a binding could not be applied.
@@ -33,6 +33,7 @@ pub struct Evaluator<'a> {
     /// Failures are gathered only on a second pass, once there is known to be one.
     gathering: bool,
     failures: Vec<Failure<'a>>,
+gathered: usize,
     place: Place<'a>,
     /// The node that bindings are being selected for.
     pub selected: NodeId,
@@ -53,6 +54,7 @@ impl<'a> Evaluator<'a> {
             matches: FxHashMap::default(),
             gathering: false,
             failures: Vec::new(),
+gathered: 0,
             place: Place::default(),
             selected: NodeId::ROOT,
             depth: 0,
@@ -68,7 +70,9 @@ impl<'a> Evaluator<'a> {
             return Vec::new();
         }
         self.place = Place { node, ..Place::default() };
-        self.gather(schema, Instance::Node(node))
+        let failures = self.gather(schema, Instance::Node(node));
+self.gathered = 0;
+failures
     }
 
     pub fn passes(&mut self, schema: &'a Schema, instance: Instance<'a>) -> bool {
@@ -98,7 +102,7 @@ impl<'a> Evaluator<'a> {
         self.steps += 1;
         if self.depth >= MAX_DEPTH {
             self.runaway.get_or_insert(Runaway::Depth);
-        } else if self.steps > self.step_limit {
+        } else if self.steps > self.step_limit || self.gathered > MAX_FAILURES {
             self.runaway.get_or_insert(Runaway::Steps);
         }
         self.depth += usize::from(self.runaway.is_none());
@@ -150,7 +154,7 @@ impl<'a> Evaluator<'a> {
         problem: impl FnOnce() -> Problem<'a>,
     ) -> bool {
         if !holds && self.gathering {
-            self.steps += STEPS_PER_FAILURE;
+            self.gathered += 1;
             self.failures.push(Failure { place: self.place.clone(), instance, problem: problem() });
         }
         holds
@@ -370,7 +374,8 @@ impl<'a> Evaluator<'a> {
         if let Some(known) = self.matches.get(&key) {
             return SmallVec::from_slice(known);
         }
-        let places = members.patterned.iter().zip(0..);
+        self.steps += members.patterned.len() as u64 / 64;
+let places = members.patterned.iter().zip(0..);
         let found: SmallVec<_> = places
             .filter(|((pattern, _), _)| self.search(*pattern, member.name))
             .map(|(_, place)| place)

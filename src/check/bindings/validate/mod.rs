@@ -5,10 +5,12 @@ mod evaluated;
 mod explain;
 mod failure;
 mod simplify;
+mod slips;
 mod suggest;
 
 use self::evaluate::{Evaluator, Runaway};
 use self::failure::Failure;
+use self::slips::Slips;
 pub use self::suggest::Vocabulary;
 use super::decode::{Instance, Object, Objects, OVERLAY};
 use super::library::{BindingId, Library};
@@ -49,6 +51,7 @@ struct Validation<'a> {
     evaluator: Evaluator<'a>,
     /// The steps that each binding has taken.
     steps: Vec<u64>,
+slips: Slips,
 }
 
 pub fn validate(bindings: &Bindings, tree: &Tree, report: &mut Report) {
@@ -56,7 +59,7 @@ pub fn validate(bindings: &Bindings, tree: &Tree, report: &mut Report) {
     let objects = &Objects::decode(tree, library);
     let steps = vec![0; library.index.bindings.len()];
     let mut validation =
-        Validation { bindings, tree, objects, evaluator: Evaluator::new(library, objects), steps };
+        Validation { bindings, tree, objects, evaluator: Evaluator::new(library, objects), steps, slips: Slips::default() };
     for (place, object) in objects.all.iter().enumerate() {
         if !(objects.is_overlay && is_scaffolding(tree, object.id)) {
             validation.node(place, object, report);
@@ -91,7 +94,10 @@ impl<'a> Validation<'a> {
                 self.apply(id, place, report);
             }
         }
-        if !self.bindings.files.is_empty() && report.wants(&UNDOCUMENTED) {
+        if !index.has_core {
+self.find_slips(object, report);
+}
+if !self.bindings.files.is_empty() && report.wants(&UNDOCUMENTED) {
             self.find_undocumented(object, report);
         }
     }
@@ -162,7 +168,9 @@ impl<'a> Validation<'a> {
             None => "the binding is built in, and follows the Devicetree Specification".into(),
         };
         for failure in simplify::simplify(failures).iter().take(MAX_FINDINGS) {
-            report.add(self.explain(failure, object.id).with_binding(&binding.id).help(&source));
+            // The base bindings reach most nodes from the root, which is of no interest to anyone.
+let owner = if binding.file.is_some() { object } else { &self.objects.all[failure.place.node] };
+report.add(self.explain(failure, owner.id).with_binding(&binding.id).help(&source));
         }
     }
 
@@ -183,7 +191,15 @@ impl<'a> Validation<'a> {
         );
     }
 
-    fn find_undocumented(&self, object: &Object, report: &mut Report) {
+    fn find_slips(&mut self, object: &Object, report: &mut Report) {
+let slips = object.members.iter().filter_map(|member| Some((member.name, self.slips.meant(member, object)?)));
+for (name, meant) in slips.take(MAX_FINDINGS) {
+let message = format!("`{name}` is not a standard property; did you mean `{meant}`?");
+report.add(self.tree.finding_at(&UNKNOWN, object.id, name, message).with_binding(slips::BINDING));
+}
+}
+
+fn find_undocumented(&self, object: &Object, report: &mut Report) {
         let library = self.library();
         for string in
             object.compatible.iter().filter(|string| !library.documents(string)).take(MAX_FINDINGS)
