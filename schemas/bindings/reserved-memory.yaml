@@ -23,8 +23,6 @@ properties:
       properties:
         no-map: { $ref: "/schemas/types.yaml#/definitions/flag" }
         reusable: { $ref: "/schemas/types.yaml#/definitions/flag" }
-        linux,cma-default: { $ref: "/schemas/types.yaml#/definitions/flag" }
-        linux,dma-default: { $ref: "/schemas/types.yaml#/definitions/flag" }
         size: &length
           anyOf:
             - $ref: /schemas/types.yaml#/definitions/uint32

@@ -11,8 +11,9 @@ use rustc_hash::FxHashSet;
 use crate::diagnostic::{rule, Error, IoContext, Result};
 
 /// Names the core schemas' folder; empty or `none` for no core schemas.
-pub const CORE_VARIABLE: &str = "MKFIT_DTSCHEMA";
-const CORE_MARK: &str = "dt-core.yaml";
+const CORE_VARIABLE: &str = "MKFIT_DTSCHEMA";
+/// The file by which the core schemas are known.
+pub const CORE_MARK: &str = "dt-core.yaml";
 
 #[derive(Default)]
 pub struct Files {

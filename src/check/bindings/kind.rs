@@ -39,7 +39,8 @@ impl Width {
 impl Kind {
     /// The type that a `$ref` such as `types.yaml#/definitions/uint32` names.
     pub fn referred_to_by(reference: &str) -> Option<Self> {
-        let name = reference.split_once("types.yaml#/definitions/")?.1;
+        let pointer = reference.split_once("types.yaml#")?.1;
+        let name = pointer.trim_start_matches('/').strip_prefix("definitions/")?;
         Some(match name {
             "flag" => Self::Flag,
             "string" => Self::String,
@@ -156,9 +157,9 @@ impl Shape {
 pub struct Typing {
     pub kinds: Vec<Kind>,
     pub shape: Option<Shape>,
-/// The types are the name's own, not those of patterns.
-#[serde(skip)]
-pub is_named: bool,
+    /// The types are the name's own, not those of patterns.
+    #[serde(skip)]
+    pub is_named: bool,
 }
 
 impl Typing {

@@ -91,7 +91,7 @@ impl Library {
     pub fn typing(&self, name: &str) -> Typing {
         let mut typing = self.index.named_types.get(name).cloned().unwrap_or_default();
         let is_named = !typing.kinds.is_empty();
-typing.is_named = is_named;
+        typing.is_named = is_named;
         let matching: SmallVec<[_; 4]> = (self.index.patterned_types.iter())
             .filter(|(_, general)| !is_named || general.shape.is_some())
             .filter(|(pattern, _)| self.pattern(*pattern).search(name) == Some(true))

@@ -85,14 +85,24 @@ impl Pattern {
     }
 
     /// A measure of the worst that compiling and running it can cost.
-pub fn weight(&self) -> usize {
-let has = |marks: &[&str]| marks.iter().any(|mark| self.source.contains(mark));
-let refers_back = self.source.split('\\').skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_digit() || "kgKG".contains(c)));
-let may_backtrack = refers_back || has(&["++", "*+", "?+", "}+"]) || self.source.matches("(?").count() > self.source.matches("(?:").count();
-if may_backtrack { 32 } else { usize::from(!self.is_plain) }
-}
+    pub fn weight(&self) -> usize {
+        let has = |marks: &[&str]| marks.iter().any(|mark| self.source.contains(mark));
+        let refers_back = self
+            .source
+            .split('\\')
+            .skip(1)
+            .any(|rest| rest.starts_with(|c: char| c.is_ascii_digit() || "kgKG".contains(c)));
+        let may_backtrack = refers_back
+            || has(&["++", "*+", "?+", "}+"])
+            || self.source.matches("(?").count() > self.source.matches("(?:").count();
+        if may_backtrack {
+            32
+        } else {
+            usize::from(!self.is_plain)
+        }
+    }
 
-pub fn is_usable(&self) -> bool {
+    pub fn is_usable(&self) -> bool {
         self.source.len() <= MAX_LENGTH && (self.is_plain || self.regex().is_some())
     }
 

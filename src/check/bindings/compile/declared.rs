@@ -23,7 +23,8 @@ pub enum Declaration<'a> {
 }
 
 pub fn types(binding: &Value) -> Vec<(Subject<'_>, Declaration<'_>)> {
-    let mut search = Search { binding, followed: FxHashSet::default(), visits: 0, found: Vec::new() };
+    let mut search =
+        Search { binding, followed: FxHashSet::default(), visits: 0, found: Vec::new() };
     search.node(binding, 0);
     search.found
 }
@@ -33,7 +34,7 @@ struct Search<'a> {
     /// A schema behind a local `$ref` is read once for each subject; a node's, once in all.
     followed: FxHashSet<(Option<Subject<'a>>, &'a str)>,
     visits: usize,
-found: Vec<(Subject<'a>, Declaration<'a>)>,
+    found: Vec<(Subject<'a>, Declaration<'a>)>,
 }
 
 fn branches(schema: &Value) -> impl Iterator<Item = &Value> {
@@ -49,7 +50,7 @@ fn is_node(schema: &Value) -> bool {
 
 impl<'a> Search<'a> {
     /// No `$ref` is followed after this many schemas, far more than the largest real binding has.
-const MAX_VISITS: usize = 200_000;
+    const MAX_VISITS: usize = 200_000;
 
     fn node(&mut self, schema: &'a Value, depth: usize) {
         for inner in schema.get("additionalProperties").into_iter().chain(branches(schema)) {
@@ -67,7 +68,7 @@ const MAX_VISITS: usize = 200_000;
 
     fn member(&mut self, subject: Subject<'a>, schema: &'a Value, depth: usize) {
         self.visits += 1;
-if !schema.is_object() || depth > 2 * MAX_DEPTH {
+        if !schema.is_object() || depth > 2 * MAX_DEPTH {
             return;
         }
         let reference = schema["$ref"].as_str().unwrap_or_default();
@@ -170,7 +171,10 @@ impl<'a> Compatibles<'a> {
         for (key, value) in value.as_object().into_iter().flatten() {
             match (key.as_str(), value) {
                 ("const", Value::String(string)) if inside => self.strings.push(string),
-                ("pattern", Value::String(pattern)) if inside => self.patterns.push(pattern),
+                ("pattern", Value::String(pattern)) if inside => {
+                    let is_plain = !pattern.contains(['^', '$', '[', '(', '{']);
+                    if is_plain { &mut self.strings } else { &mut self.patterns }.push(pattern);
+                }
                 ("enum", Value::Array(all)) if inside => {
                     self.strings.extend(all.iter().filter_map(Value::as_str));
                 }

@@ -57,11 +57,11 @@ fn has_any(schema: &Object, keys: &[&str]) -> bool {
 }
 
 fn has_key(value: &Value, key: &str) -> bool {
-match value {
-Value::Array(items) => items.iter().any(|item| has_key(item, key)),
-Value::Object(map) => map.contains_key(key) || map.values().any(|item| has_key(item, key)),
-_ => false,
-}
+    match value {
+        Value::Array(items) => items.iter().any(|item| has_key(item, key)),
+        Value::Object(map) => map.contains_key(key) || map.values().any(|item| has_key(item, key)),
+        _ => false,
+    }
 }
 
 /// Whether one of `keys` holds a value, or a list that starts with a value, that passes `test`.
@@ -178,8 +178,8 @@ fn allow_extended_interrupts(node: &mut Object, place: Place) {
     }
     for keyword in ["properties", "dependentRequired", "dependentSchemas"] {
         if let Some(schema) = member(node, keyword, "interrupts") {
-// Copies within copies would double the size at each level.
-let same = if has_key(schema, "interrupts") { json!({}) } else { schema.clone() };
+            // Copies within copies would double the size at each level.
+            let same = if has_key(schema, "interrupts") { json!({}) } else { schema.clone() };
             offer(node, keyword, "interrupts-extended", same);
         }
     }

@@ -17,24 +17,29 @@ type Outcome = Result<(), Flaw>;
 const MAX_PATTERN_WEIGHT: usize = 1000;
 
 pub fn check_document(document: &Value) -> Outcome {
-if pattern_weight(document) > MAX_PATTERN_WEIGHT {
-return Err(Flaw { path: Vec::new(), message: "has too many regular expressions".into() });
-}
-check(document)
+    if pattern_weight(document) > MAX_PATTERN_WEIGHT {
+        return Err(Flaw { path: Vec::new(), message: "has too many regular expressions".into() });
+    }
+    check(document)
 }
 
 fn pattern_weight(value: &Value) -> usize {
-let own = |source: &str| Pattern::new(source).weight();
-let of_entry = |(key, value): (&String, &Value)| pattern_weight(value) + match (key.as_str(), value) {
-("pattern", Value::String(source)) => own(source),
-("patternProperties", Value::Object(members)) => members.keys().map(|source| own(source)).sum(),
-_ => 0,
-};
-match value {
-Value::Array(items) => items.iter().map(pattern_weight).sum(),
-Value::Object(map) => map.iter().map(of_entry).sum(),
-_ => 0,
-}
+    let own = |source: &str| Pattern::new(source).weight();
+    let of_entry = |(key, value): (&String, &Value)| {
+        pattern_weight(value)
+            + match (key.as_str(), value) {
+                ("pattern", Value::String(source)) => own(source),
+                ("patternProperties", Value::Object(members)) => {
+                    members.keys().map(|source| own(source)).sum()
+                }
+                _ => 0,
+            }
+    };
+    match value {
+        Value::Array(items) => items.iter().map(pattern_weight).sum(),
+        Value::Object(map) => map.iter().map(of_entry).sum(),
+        _ => 0,
+    }
 }
 
 pub fn check(schema: &Value) -> Outcome {

@@ -24,7 +24,7 @@ pub struct Lowering<'a> {
     wanted: Vec<(usize, &'a Value)>,
     schema_ids: FxHashMap<*const Value, SchemaId>,
     soundness: FxHashMap<*const Value, bool>,
-pattern_ids: FxHashMap<&'a str, PatternId>,
+    pattern_ids: FxHashMap<&'a str, PatternId>,
     current: usize,
     pub patterns: Vec<Pattern>,
     pub dangling: Vec<Dangling>,
@@ -38,7 +38,7 @@ impl<'a> Lowering<'a> {
             wanted: Vec::new(),
             schema_ids: FxHashMap::default(),
             soundness: FxHashMap::default(),
-pattern_ids: FxHashMap::default(),
+            pattern_ids: FxHashMap::default(),
             current: 0,
             patterns: Vec::new(),
             dangling: Vec::new(),
@@ -101,7 +101,8 @@ pattern_ids: FxHashMap::default(),
         let target = document.and_then(|document| {
             let schema = self.documents[document].schema.pointer(pointer)?;
             // A pointer can lead below an unknown keyword, where nothing has been checked yet.
-            let is_sound = pointer.is_empty() || *self.soundness.entry(schema).or_insert_with(|| lint::check(schema).is_ok());
+            let is_sound = pointer.is_empty()
+                || *self.soundness.entry(schema).or_insert_with(|| lint::check(schema).is_ok());
             is_sound.then(|| self.want(document, schema))
         });
         match (Kind::referred_to_by(written), target) {

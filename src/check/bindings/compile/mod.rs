@@ -16,6 +16,7 @@ use serde_json::Value;
 
 use self::declared::{Compatibles, Declaration, Subject};
 use self::lower::{Dangling, Lowering};
+use super::files::CORE_MARK;
 use super::kind::Typing;
 use super::library::{Binding, BindingId, Defect, Index, Library};
 use crate::diagnostic::progress::Task;
@@ -33,8 +34,8 @@ macro_rules! built_in {
 }
 
 const BASE: &[&str] = &built_in!(
-    "aliases" "cache" "chosen" "common-types" "cpus" "memory" "reserved-memory" "root" "simple-bus"
-    "standard-properties"
+    "aliases" "cache" "chosen" "common-types" "cpus" "memory" "reserved-memory" "root"
+    "shared-dma-pool" "simple-bus" "standard-properties"
 );
 
 struct Document {
@@ -46,7 +47,7 @@ struct Document {
 pub fn compile(files: &[PathBuf]) -> Library {
     let mut index = Index::default();
     let mut documents = read_all(files, &mut index.defects);
-    let core = format!("{SCHEMAS}dt-core.yaml");
+    let core = format!("{SCHEMAS}{CORE_MARK}");
     index.has_core = documents.iter().any(|document| document.id == core);
     if !index.has_core {
         let parse = |text: &&str| prepare(text, None).ok().expect("the base bindings are sound");
@@ -99,6 +100,7 @@ fn read_all(files: &[PathBuf], defects: &mut Vec<Defect>) -> Vec<Document> {
         files.par_iter().enumerate().map(read).collect()
     };
 
+    let core = files.iter().find(|path| path.ends_with(CORE_MARK)).and_then(|path| path.parent());
     let mut first_with_id = FxHashMap::default();
     let mut documents = Vec::new();
     for (file, outcome) in outcomes.into_iter().enumerate() {
@@ -111,6 +113,8 @@ fn read_all(files: &[PathBuf], defects: &mut Vec<Defect>) -> Vec<Document> {
                     entry.insert(file);
                     documents.push(document);
                 }
+                // An older kernel has bindings that have since moved to the core.
+                Entry::Occupied(_) if core.is_some_and(|core| files[file].starts_with(core)) => {}
                 Entry::Occupied(first)
                     if read_text(&files[*first.get()]) == read_text(&files[file]) => {}
                 Entry::Occupied(_) => {
@@ -133,7 +137,11 @@ fn prepare(text: &str, file: Option<u32>) -> Result<Document, yaml::SyntaxError>
     };
     lint::check_document(&schema).map_err(|flaw| yaml::SyntaxError {
         line: yaml::line_of(text, &flaw.path),
-        message: format!("{} {}", flaw.path.last().map_or("it".into(), |key| format!("`{key:.80}`")), flaw.message),
+        message: format!(
+            "{} {}",
+            flaw.path.last().map_or("it".into(), |key| format!("`{key:.80}`")),
+            flaw.message
+        ),
     })?;
     implied::expand(&mut schema);
     Ok(Document { id, file, schema })

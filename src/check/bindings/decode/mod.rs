@@ -23,8 +23,8 @@ pub struct Member<'t> {
     pub hash: u32,
     /// The same for all members of this name in the tree.
     pub name_id: u32,
-/// It is a property to whose very name some binding gives a type.
-pub is_declared: bool,
+    /// It is a property to whose very name some binding gives a type.
+    pub is_declared: bool,
     pub value: Decoded<'t>,
 }
 
@@ -124,7 +124,7 @@ impl<'t> Decoder<'t, '_> {
             let typing = self.typings[member.name_id as usize]
                 .get_or_insert_with(|| self.library.typing(member.name));
             member.is_declared = typing.is_named;
-let bytes = property.value.bytes();
+            let bytes = property.value.bytes();
             self.objects.size += bytes.len() as u64;
             member.value = match value::decode(name, member.name, bytes, typing) {
                 _ if property.value.is_on_disk() => Decoded::Opaque,

@@ -33,7 +33,7 @@ pub struct Evaluator<'a> {
     /// Failures are gathered only on a second pass, once there is known to be one.
     gathering: bool,
     failures: Vec<Failure<'a>>,
-gathered: usize,
+    gathered: usize,
     place: Place<'a>,
     /// The node that bindings are being selected for.
     pub selected: NodeId,
@@ -54,7 +54,7 @@ impl<'a> Evaluator<'a> {
             matches: FxHashMap::default(),
             gathering: false,
             failures: Vec::new(),
-gathered: 0,
+            gathered: 0,
             place: Place::default(),
             selected: NodeId::ROOT,
             depth: 0,
@@ -71,8 +71,8 @@ gathered: 0,
         }
         self.place = Place { node, ..Place::default() };
         let failures = self.gather(schema, Instance::Node(node));
-self.gathered = 0;
-failures
+        self.gathered = 0;
+        failures
     }
 
     pub fn passes(&mut self, schema: &'a Schema, instance: Instance<'a>) -> bool {
@@ -375,7 +375,7 @@ failures
             return SmallVec::from_slice(known);
         }
         self.steps += members.patterned.len() as u64 / 64;
-let places = members.patterned.iter().zip(0..);
+        let places = members.patterned.iter().zip(0..);
         let found: SmallVec<_> = places
             .filter(|((pattern, _), _)| self.search(*pattern, member.name))
             .map(|(_, place)| place)

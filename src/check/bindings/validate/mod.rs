@@ -51,15 +51,21 @@ struct Validation<'a> {
     evaluator: Evaluator<'a>,
     /// The steps that each binding has taken.
     steps: Vec<u64>,
-slips: Slips,
+    slips: Slips,
 }
 
 pub fn validate(bindings: &Bindings, tree: &Tree, report: &mut Report) {
     let library = &bindings.library;
     let objects = &Objects::decode(tree, library);
     let steps = vec![0; library.index.bindings.len()];
-    let mut validation =
-        Validation { bindings, tree, objects, evaluator: Evaluator::new(library, objects), steps, slips: Slips::default() };
+    let mut validation = Validation {
+        bindings,
+        tree,
+        objects,
+        evaluator: Evaluator::new(library, objects),
+        steps,
+        slips: Slips::default(),
+    };
     for (place, object) in objects.all.iter().enumerate() {
         if !(objects.is_overlay && is_scaffolding(tree, object.id)) {
             validation.node(place, object, report);
@@ -95,9 +101,9 @@ impl<'a> Validation<'a> {
             }
         }
         if !index.has_core {
-self.find_slips(object, report);
-}
-if !self.bindings.files.is_empty() && report.wants(&UNDOCUMENTED) {
+            self.find_slips(object, report);
+        }
+        if !self.bindings.files.is_empty() && report.wants(&UNDOCUMENTED) {
             self.find_undocumented(object, report);
         }
     }
@@ -169,8 +175,9 @@ if !self.bindings.files.is_empty() && report.wants(&UNDOCUMENTED) {
         };
         for failure in simplify::simplify(failures).iter().take(MAX_FINDINGS) {
             // The base bindings reach most nodes from the root, which is of no interest to anyone.
-let owner = if binding.file.is_some() { object } else { &self.objects.all[failure.place.node] };
-report.add(self.explain(failure, owner.id).with_binding(&binding.id).help(&source));
+            let owner =
+                if binding.file.is_some() { object } else { &self.objects.all[failure.place.node] };
+            report.add(self.explain(failure, owner.id).with_binding(&binding.id).help(&source));
         }
     }
 
@@ -192,14 +199,21 @@ report.add(self.explain(failure, owner.id).with_binding(&binding.id).help(&sourc
     }
 
     fn find_slips(&mut self, object: &Object, report: &mut Report) {
-let slips = object.members.iter().filter_map(|member| Some((member.name, self.slips.meant(member, object)?)));
-for (name, meant) in slips.take(MAX_FINDINGS) {
-let message = format!("`{name}` is not a standard property; did you mean `{meant}`?");
-report.add(self.tree.finding_at(&UNKNOWN, object.id, name, message).with_binding(slips::BINDING));
-}
-}
+        let slips = object
+            .members
+            .iter()
+            .filter_map(|member| Some((member.name, self.slips.meant(member, object)?)));
+        for (name, meant) in slips.take(MAX_FINDINGS) {
+            let message = format!("`{name}` is not a standard property; did you mean `{meant}`?");
+            report.add(
+                self.tree
+                    .finding_at(&UNKNOWN, object.id, name, message)
+                    .with_binding(slips::BINDING),
+            );
+        }
+    }
 
-fn find_undocumented(&self, object: &Object, report: &mut Report) {
+    fn find_undocumented(&self, object: &Object, report: &mut Report) {
         let library = self.library();
         for string in
             object.compatible.iter().filter(|string| !library.documents(string)).take(MAX_FINDINGS)
