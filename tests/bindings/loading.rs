@@ -121,3 +121,11 @@ fn an_installed_package_is_found_without_python() {
         check("board.dtb").omits("core-was-here");
     }
 }
+
+#[test]
+fn with_the_core_a_value_must_fit_its_type_on_any_node() {
+    let bench = Bench::new();
+    bench.write("acme/dt-core.yaml", "$id: http://devicetree.org/schemas/dt-core.yaml#");
+    bench.compile("board", "/dts-v1/; / { node { acme,low-power = <1>; }; };");
+    only(&bench.findings(CHECK), "`acme,low-power` has the wrong size");
+}

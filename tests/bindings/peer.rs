@@ -36,7 +36,7 @@ const PLANTED: [(&str, &str); 7] = [
         "&i2c1 { compatible = \"allwinner,sun6i-a31-i2x\"; };",
         "did you mean `allwinner,sun6i-a31-i2c`?",
     ),
-    ("&ccu { #clock-cells = <1 1>; };", "`#clock-cells` must be"),
+    ("&uart1 { resets = <&ccu 1 &ccu>; };", "`resets` must have"),
     ("&emac { phy-mode = \"rmi\"; };", "did you mean `rmii`?"),
 ];
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 pub use self::instance::Instance;
 use self::rows::{Cells, Cutter, Own};
 pub use self::value::{Decoded, Unreadable};
-use super::kind::Typing;
+use super::kind::{Kind, Typing};
 use super::library::Library;
 use super::schema::Word;
 use crate::tree::{NodeId, Tree};
@@ -25,6 +25,8 @@ pub struct Member<'t> {
     pub name_id: u32,
     /// It is a property to whose very name some binding gives a type.
     pub is_declared: bool,
+    /// Its only type, if its length rules that out.
+    pub misfit: Option<Kind>,
     pub value: Decoded<'t>,
 }
 
@@ -96,7 +98,7 @@ impl<'t> Decoder<'t, '_> {
             self.typings.len() as u32 - 1
         });
         self.objects.size += 1;
-        Member { name, hash: Word::hash(name), name_id, is_declared: false, value }
+        Member { name, hash: Word::hash(name), name_id, is_declared: false, misfit: None, value }
     }
 
     fn node(&mut self, id: NodeId, handed_down: Cells, below_disabled: bool) -> usize {
@@ -134,6 +136,11 @@ impl<'t> Decoder<'t, '_> {
                 }
                 value => self.cutter.cut(member.name, value, typing, own, cells),
             };
+            if let ([only], Decoded::Number(_) | Decoded::Numbers(_) | Decoded::Table(..)) =
+                (&typing.kinds[..], &member.value)
+            {
+                member.misfit = Some(*only).filter(|&kind| !value::holds(kind, bytes.len()));
+            }
             members.push(member);
         }
 

@@ -177,14 +177,22 @@ impl<'t> Cutter<'t> {
             _ => name.strip_suffix('s').filter(|_| !name.contains("gpio"))?,
         };
         let count = format_compact!("#{provided}-cells");
-        Some(numbers.rows(|at| {
-            let first = self.specifier(numbers, at, &count)?;
+        let mut is_cut_short = false;
+        let mut ends = numbers.rows(|at| {
+            let first = self.specifier(numbers, at, &count);
+            is_cut_short = first.is_none();
+            let first = first?;
             Some(match name {
                 "msi-ranges" => first + 1,
                 "interconnects" => first + self.specifier(numbers, at + first, &count).unwrap_or(0),
                 _ => first,
             })
-        }))
+        });
+        // What starts with no phandle is no entry. Alone, it is left for the binding to judge.
+        if is_cut_short && (ends.len() > 1 || name.strip_suffix('s') != Some(provided)) {
+            ends.pop();
+        }
+        Some(ends)
     }
 }
 

@@ -72,6 +72,9 @@ pub fn decode<'t>(node: &str, name: &str, bytes: &'t [u8], typing: &Typing) -> D
         _ if node == "aliases" && name != "phandle" => (Kind::String, None),
         [] => return Decoded::Unreadable(Unreadable::Undeclared),
         [only] => (only, typing.shape),
+        [first, ..] if !typing.kinds.iter().any(|&kind| fits(kind, bytes.len())) => {
+            return Decoded::Unreadable(Unreadable::Misfit(first, bytes.len()));
+        }
         _ => choose(node, name, bytes, typing),
     };
     let misfit = Decoded::Unreadable(Unreadable::Misfit(kind, bytes.len()));
@@ -79,21 +82,27 @@ pub fn decode<'t>(node: &str, name: &str, bytes: &'t [u8], typing: &Typing) -> D
         return text(bytes).map_or(misfit, |text| Decoded::Texts(text.split('\0').collect()));
     }
     let width = match bytes.len() {
-        _ if kind == Kind::Flag => return misfit,
-        length if length % usize::from(kind.width().bytes) == 0 => kind.width(),
-        // One number of the wrong width, which the binding will name as such.
+        length if holds(kind, length) => kind.width(),
+        // One number where none fits, which the binding will name as such.
         length @ (1 | 2 | 4) => Width::unsigned(length as u8),
         _ => return misfit,
     };
     let numbers = Numbers { bytes, width };
     match kind {
-        Kind::Numbers(_, Rank::Scalar) if numbers.len() == 1 => Decoded::Number(numbers),
+        Kind::Flag | Kind::Numbers(_, Rank::Scalar) if numbers.len() == 1 => {
+            Decoded::Number(numbers)
+        }
         Kind::Numbers(_, Rank::Scalar | Rank::Array) => Decoded::Numbers(numbers),
         _ => {
             let length = shape.map(|shape| shape.row_length(numbers.len()));
             Decoded::Table(numbers, numbers.rows(|_| length))
         }
     }
+}
+
+/// Whether some bytes, one at least, can be cut into items of a type.
+pub fn holds(kind: Kind, length: usize) -> bool {
+    kind.is_text() || kind != Kind::Flag && length % usize::from(kind.width().bytes) == 0
 }
 
 fn text(bytes: &[u8]) -> Option<&str> {

@@ -8,6 +8,8 @@ mod simplify;
 mod slips;
 mod suggest;
 
+use rustc_hash::FxHashSet;
+
 use self::evaluate::{Evaluator, Runaway};
 use self::failure::Failure;
 use self::slips::Slips;
@@ -52,6 +54,8 @@ struct Validation<'a> {
     /// The steps that each binding has taken.
     steps: Vec<u64>,
     slips: Slips,
+    /// The properties that have a finding, by node.
+    faulted: FxHashSet<(usize, &'a str)>,
 }
 
 pub fn validate(bindings: &Bindings, tree: &Tree, report: &mut Report) {
@@ -65,6 +69,7 @@ pub fn validate(bindings: &Bindings, tree: &Tree, report: &mut Report) {
         evaluator: Evaluator::new(library, objects),
         steps,
         slips: Slips::default(),
+        faulted: FxHashSet::default(),
     };
     for (place, object) in objects.all.iter().enumerate() {
         if !(objects.is_overlay && is_scaffolding(tree, object.id)) {
@@ -100,7 +105,9 @@ impl<'a> Validation<'a> {
                 self.apply(id, place, report);
             }
         }
-        if !index.has_core {
+        if index.has_core {
+            self.find_misfits(place, object, report);
+        } else {
             self.find_slips(object, report);
         }
         if !self.bindings.files.is_empty() && report.wants(&UNDOCUMENTED) {
@@ -161,7 +168,13 @@ impl<'a> Validation<'a> {
         }
     }
 
-    fn report(&self, id: BindingId, place: usize, mut failures: Vec<Failure>, report: &mut Report) {
+    fn report(
+        &mut self,
+        id: BindingId,
+        place: usize,
+        mut failures: Vec<Failure<'a>>,
+        report: &mut Report,
+    ) {
         let (binding, object) = (self.library().binding(id), &self.objects.all[place]);
         failures.retain(|failure| {
             let says_disabled =
@@ -174,6 +187,7 @@ impl<'a> Validation<'a> {
             None => "the binding is built in, and follows the Devicetree Specification".into(),
         };
         for failure in simplify::simplify(failures).iter().take(MAX_FINDINGS) {
+            self.faulted.extend(failure.place.property.map(|name| (failure.place.node, name)));
             // The base bindings reach most nodes from the root, which is of no interest to anyone.
             let owner =
                 if binding.file.is_some() { object } else { &self.objects.all[failure.place.node] };
@@ -196,6 +210,18 @@ impl<'a> Validation<'a> {
             Finding::new(&BROKEN, format!("{} cannot be applied: {cause}", binding.id))
                 .in_file(file),
         );
+    }
+
+    /// A value of an impossible size is wrong even where no binding of its node speaks of it.
+    fn find_misfits(&self, place: usize, object: &Object, report: &mut Report) {
+        let misfits =
+            object.members.iter().filter_map(|member| Some((member.name, member.misfit?)));
+        for (name, kind) in
+            misfits.filter(|&(name, _)| !self.faulted.contains(&(place, name))).take(MAX_FINDINGS)
+        {
+            let message = format!("`{name}` has the wrong size for its type, which is {kind}");
+            report.add(self.tree.finding_at(&VALUE, object.id, name, message));
+        }
     }
 
     fn find_slips(&mut self, object: &Object, report: &mut Report) {
