@@ -146,6 +146,6 @@ fn a_finding_that_boards_share_is_shown_once() {
         );
     }
     let run =
-        bench.check("one.dtb two.dtb three.dtb --bindings acme").warns("binding-value").says("3");
+        bench.check("one.dtb two.dtb three.dtb --bindings acme").warns("binding-value").says("3 ");
     assert_eq!(run.stderr.matches("must be 16 or 64").count(), 1, "{}", run.stderr);
 }

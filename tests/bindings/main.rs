@@ -5,6 +5,7 @@ mod support;
 
 mod base;
 mod broken;
+mod commands;
 mod language;
 mod loading;
 mod peer;
@@ -45,8 +46,12 @@ impl Bench {
         );
     }
 
+    fn without_core(&self, words: &str) -> Run {
+        Run::of(self.command(MKFIT, words).env("MKFIT_DTSCHEMA", "none"))
+    }
+
     fn check(&self, words: &str) -> Run {
-        Run::of(self.command(MKFIT, &format!("check {words}")).env("MKFIT_DTSCHEMA", "none"))
+        self.without_core(&format!("check {words}"))
     }
 
     /// What the rules about bindings find.
