@@ -15,6 +15,9 @@ mod diagnostic;
 mod dtb;
 mod dts;
 mod fit;
+#[cfg(any(fuzzing, test))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod ops;
 mod payload;
 mod sign;

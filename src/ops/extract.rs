@@ -15,7 +15,6 @@ use crate::fit::{hashes, Built, Fit};
 use crate::payload::{refuse_overwriting, Output, Payload};
 use crate::sign::WRITTEN_BY_SIGNER;
 use crate::tree::NodeId;
-use crate::uimage;
 
 const SOURCE_NAME: &str = "image.its";
 /// Leaves room below the usual limit of 255 bytes for a number that tells twins apart.
@@ -53,9 +52,7 @@ pub fn run(
         }
         Opened::Fallback(fallback) => {
             if !ignore_hashes {
-                if let Some(legacy) = uimage::Image::read(&Payload::open(image)?, image)? {
-                    legacy.verify(report)?;
-                }
+                fallback.verify(report)?;
                 report.gate()?;
             }
             fallback.parts()

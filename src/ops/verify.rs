@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::open::{self, Opened};
 use crate::check::bindings::Bindings;
 use crate::check::fit::{self as rules, Subject, Target};
-use crate::diagnostic::{size, Error, Report, Result};
+use crate::diagnostic::{size, Error, Finding, Report, Result};
 use crate::fit::{hashes, Built, Configuration, Fit, Image};
 use crate::payload::digest::Algorithm;
 use crate::sign::trust::{Proof, Proofs, Trust};
@@ -56,16 +56,13 @@ pub fn run(image: &Path, request: &Request, report: &mut Report) -> Result<Verdi
             format!("{} is not a FIT, so it cannot be signed", image.display()),
         )),
         Opened::Fallback(fallback) if request.configuration.is_none() => {
-            let length = crate::payload::Payload::open(image)?.len();
+            let length = fallback.size();
             if let Some(limit) = request.target.max_size.filter(|&limit| length > limit) {
                 let message = format!(
                     "the image takes {length} bytes, more than --max-size of {}",
                     size(limit)
                 );
-                report.add(
-                    crate::diagnostic::Finding::new(&rules::IMAGE_TOO_LARGE, message)
-                        .in_file(image),
-                );
+                report.add(Finding::new(&rules::IMAGE_TOO_LARGE, message).in_file(image));
             }
             fallback.check(report).map(|()| Verdict::default())
         }
