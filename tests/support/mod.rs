@@ -93,7 +93,8 @@ impl Scratch {
         command
             .env("SOURCE_DATE_EPOCH", EPOCH)
             .env("TZ", "UTC")
-            .env("MKFIT_CACHE", self.path(".cache"));
+            .env("MKFIT_CACHE", self.path(".cache"))
+            .env("MKFIT_DTSCHEMA", "none");
         command
     }
 
