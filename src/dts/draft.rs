@@ -94,6 +94,8 @@ pub struct Draft<'a> {
     pub payloads: Vec<Payload>,
     pub reservations: Vec<(Reservation, Vec<Written>)>,
     pub plugin: bool,
+    /// Each body's node, and where it opens and closes; only if the spelling is kept.
+    pub bodies: Vec<(NodeIndex, [u32; 2])>,
     /// Work that the source's length does not bound.
     pub visits: usize,
 }
@@ -115,6 +117,7 @@ impl<'a> Draft<'a> {
             payloads: Vec::new(),
             reservations: Vec::new(),
             plugin: false,
+            bodies: Vec::new(),
             visits: 0,
         };
         let name = draft.intern(b"");

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::tree::{Name, NodeId};
+use crate::tree::{Name, NodeId, Origin};
 
 /// One comma-separated part of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +33,8 @@ pub struct PropertySpelling {
 #[derive(Clone, Debug, Default)]
 pub struct Spelling {
     pub node_labels: HashMap<NodeId, Vec<Name>>,
+    /// Where each of a node's bodies opens and closes.
+    pub bodies: HashMap<NodeId, Vec<[Origin; 2]>>,
     pub properties: HashMap<(NodeId, Name), PropertySpelling>,
     /// The labels of each reservation, by its address and size.
     pub reservation_labels: HashMap<(u64, u64), Vec<Name>>,

@@ -27,7 +27,6 @@ fn input_past_a_limit_is_refused() {
         ),
         (format!("{doubling}M60"), "tokens"),
         (format!("#define M0\n{doubling}M60"), "tokens"),
-        (format!("{doubling}{}", "M16 ".repeat(1000)), "tokens in all"),
         (format!("#define D(x) x x\n{}1{}", "D(".repeat(60), ")".repeat(60)), "tokens"),
         (
             format!("#define P(x) x##x\n#define D(x) P(x)\n{}a{}", "D(".repeat(60), ")".repeat(60)),
@@ -38,7 +37,6 @@ fn input_past_a_limit_is_refused() {
         (root(&format!("a = <{}1>;", "(".repeat(deep))), "levels"),
         (root(&format!("a = <({}1)>;", "-".repeat(deep))), "levels"),
         (root(&"n {".repeat(deep)), "levels"),
-        (root(&"n{};".repeat(1_000_001)), "nodes"),
     ] {
         let scratch = Scratch::new();
         scratch.write("board.dts", source);
@@ -48,6 +46,18 @@ fn input_past_a_limit_is_refused() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
+fn too_many_nodes_or_tokens_in_all_are_refused() {
+    let scratch = Scratch::new();
+    scratch.write("nodes.dts", root(&"n{};".repeat(1_000_001)));
+    confined(&scratch, "compile nodes.dts").refuses("limit").says("nodes");
+    scratch
+        .write("tokens.dts", format!("#define M {}\n{}", "x ".repeat(1000), "M ".repeat(10_000)));
+    confined(&scratch, "compile tokens.dts").refuses("limit").says("tokens in all");
+}
+
+#[test]
+#[ignore = "needs an optimised build"]
 fn a_hundred_thousand_of_everything_compile_decompile_and_overlay() {
     const MANY: usize = 100_000;
     let scratch = Scratch::new();

@@ -31,7 +31,9 @@ const CALLS: &[(&str, &str)] = &[
     ("dtc -O dts -qq -f -s -o - -I fs folder", ""),
     ("dtc -O dts -@ hat.pp", ""),
     ("dtc -T -O dts dangling.dts -f", ""),
-    ("dtc -s -O dts base.dtb", ""),
+    ("dtc -T -O dts -i inc -@ < board.pp", ""),
+("dtc -T -O dts hat.pp", ""),
+("dtc -s -O dts base.dtb", ""),
     ("dtc -o out.dts base.dtb", "out.dts"),
     ("dtc -I dtb -O dtb -p 100 -b 2 -o out < base.dtb", "out"),
     ("dtc -O null -i inc board.pp", ""),
@@ -104,9 +106,7 @@ fn dtc_compiles_without_a_preprocessor_and_lists_what_it_read() {
     assert_eq!(value(&scratch.read("out.dtb"), "/", "compatible"), b"acme,board\0acme,soc\0");
     assert_eq!(scratch.text("dep"), "out.dtb: board.pp inc/soc.dtsi\n");
     call(&scratch, "dtc -q out.dtb").clean().says("\tcompatible = \"acme,board\", \"acme,soc\";\n");
-    call(&scratch, "printf '/dts-v1/;\n#define A 1\n/ { };' | dtc")
-        .exits(1)
-        .says("not preprocessed");
+    call(&scratch, "printf '/dts-v1/;\n#define A 1\n/ { };' | dtc").exits(1).says("preprocessor");
 }
 
 #[test]

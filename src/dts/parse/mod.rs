@@ -205,12 +205,15 @@ impl Parser<'_, '_, '_> {
 
     /// The entries after a `{`. A body that creates its node is taken literally, not merged.
     fn body(&mut self, node: NodeIndex, merging: bool) -> Result<()> {
-        let (mut after_child, mut omit) = (false, false);
+        let (opening, mut after_child, mut omit) = (self.here() - 1, false, false);
         self.labels.clear();
         loop {
             let (next, at) = (self.peek(), self.here());
             let is_child = if next == b'}' && self.labels.is_empty() && !omit {
                 self.input.place += 1;
+                if self.session.options.keep_spelling {
+                    self.draft.bodies.push((node, [opening, at]));
+                }
                 return self.require(b';');
             } else if next != b'/' {
                 let rest = self.rest();

@@ -163,7 +163,7 @@ impl Parser<'_, '_, '_> {
             "load" | "entry" => alignment(hex()) > alignment(decimal),
             "reg" => {
                 let unit_address = self.draft.text(self.draft.node(node).name).split_once('@');
-                digits.len() > 4
+                digits.len() > 6
                     && unit_address.is_some_and(|(_, it)| it.as_bytes() == digits)
                     && alignment(hex()) > alignment(decimal)
             }

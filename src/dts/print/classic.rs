@@ -30,12 +30,17 @@ impl Printer<'_> {
         self.out.extend(labels.into_iter().flatten().flat_map(|label| [label, ": "]));
     }
 
-    fn end_line(&mut self, text: &str, origin: Option<Origin>) -> Result<()> {
+    fn end_line(&mut self, text: &str, origins: impl IntoIterator<Item = Origin>) -> Result<()> {
         self.out += text;
-        let location = origin.filter(|_| self.annotate).map(|origin| self.tree.locate(origin));
-        if let Some((location, line)) = location.as_ref().and_then(|it| Some((it, it.line()?))) {
+        let place = |origin| {
+            let location = self.tree.locate(origin);
             let file = location.file.to_string_lossy().replace("*/", "* /");
-            let _ = write!(self.out, " /* {}:{line} */", file.escape_debug());
+            Some(format!("{}:{}", file.escape_debug(), location.line()?))
+        };
+        let places: Vec<String> =
+            origins.into_iter().filter(|_| self.annotate).filter_map(place).collect();
+        if !places.is_empty() {
+            let _ = write!(self.out, " /* {} */", places.join(", "));
         }
         self.out.push('\n');
         check_length(self.tree, self.out.len())
@@ -50,7 +55,8 @@ impl Printer<'_> {
         } else {
             check_name(self.tree, id, &node.name).map(|()| &node.name)?
         };
-        self.end_line(&format!("{name} {{"), Some(node.origin))?;
+        let bodies = self.spelling.bodies.get(&id).into_iter().flatten();
+        self.end_line(&format!("{name} {{"), bodies.clone().map(|ends| ends[0]))?;
         for property in &node.properties {
             check_name(self.tree, id, &property.name)?;
             let spelt = self.spelling.properties.get(&(id, property.name.clone()));
@@ -63,13 +69,16 @@ impl Printer<'_> {
                 value(property.value.bytes(), &self.marks(id, property, spelt), &mut self.out);
             }
             // What the compiler added has its node's origin, and no line of its own.
-            self.end_line(";", Some(property.origin).filter(|&origin| origin != node.origin))?;
+            self.end_line(
+                ";",
+                Some(property.origin).filter(|&origin| spelt.is_some() && origin != node.origin),
+            )?;
         }
         for &child in node.children() {
             self.out.push('\n');
             self.node(child, depth + 1)?;
         }
-        self.end_line(&format!("{indent}}};"), Some(node.origin))
+        self.end_line(&format!("{indent}}};"), bodies.map(|ends| ends[1]))
     }
 
     /// The source's marks if they say how the value begins, or else dtc's guess.

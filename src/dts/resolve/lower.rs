@@ -73,6 +73,11 @@ impl Resolver<'_> {
                     .insert(id, labels.map(|it| self.draft.text(it.name).into()).collect());
             }
         }
+        for &(node, ends) in
+            self.draft.bodies.iter().filter(|body| !self.draft.node(body.0).deleted)
+        {
+            spelling.bodies.entry(ids[node as usize]).or_default().push(ends.map(Origin::at));
+        }
         for (reservation, labels) in &self.draft.reservations {
             tree.reservations.push(*reservation);
             if self.options.keep_spelling {
