@@ -6,8 +6,8 @@ use super::source::Draft;
 use super::timestamp;
 use crate::check::bindings::Bindings;
 use crate::check::fit::{self as rules, Subject, Target};
-use crate::diagnostic::{Report, Result};
-use crate::fit::format::TIMESTAMP;
+use crate::diagnostic::{Report, Result, Severity};
+use crate::fit::format::{HASH, TIMESTAMP};
 use crate::fit::{Arrangement, Built, Fit, Layout};
 use crate::payload::{depfile, refuse_overwriting, Output, Payload};
 use crate::sign::{self, Elsewhere, Kept, Keys, Plan, ToSign};
@@ -109,10 +109,15 @@ impl<'a> Job<'a> {
             recompile: Some(&|image| draft.recompile(image)),
         };
         let (mut writing, is_sound) = (report.fork(), !report.failed());
+        let mut of_rules = report.fork();
         let (written, checked) = rayon::join(
             || staged.as_mut().filter(|_| is_sound).map(|staged| self.write(staged, &mut writing)),
-            || report.timed("check", |report| rules::run(&subject, report)),
+            || of_rules.timed("check", |report| rules::run(&subject, report)),
         );
+        match &staged {
+            Some(staged) if options.signing.as_mkimage => self.excuse(&of_rules, staged, report),
+            _ => report.merge(of_rules, None),
+        }
         report.merge(writing, None);
         report.absorb(checked);
         let written = written.and_then(|written| report.absorb(written));
@@ -128,6 +133,23 @@ impl<'a> Job<'a> {
             configurations: fit.configurations.len(),
             signatures: staged.plan.count(),
         })
+    }
+
+    /// mkimage reads a signature or cipher node only when it has a key, and `-o` and `-G` fill its gaps.
+    fn excuse(&self, of_rules: &Report, staged: &Staged, report: &mut Report) {
+        for finding in of_rules.findings() {
+            let request = (finding.rule() == "unknown-algorithm")
+                .then(|| Some(&staged.tree[staged.tree.find(finding.node()?)?]))
+                .flatten()
+                .filter(|node| !node.name.starts_with(HASH));
+            match request {
+                Some(node) if node.has("value") => {}
+                Some(_) if !self.options.signing.signs() => {
+                    report.add(finding.clone().with_severity(Severity::Warning))
+                }
+                _ => report.add(finding.clone()),
+            }
+        }
     }
 
     /// Adds what the command line asks for to `requested`, and lays out a copy of it.

@@ -100,23 +100,8 @@ fn convert(flags: &Parsed, report: &mut Report) -> Result<()> {
     };
     let (from, to) = forms(flags, input, output)?;
     let layout = layout(flags)?;
-    let softened;
-    (*report, softened) =
-        policy(flags).map(|(policy, softened)| (Report::new(policy), softened))?;
-
-    let mut checked = report.fork();
-    let compiled = read(flags, from, to, input, &mut checked);
-    if let Ok(compiled) = &compiled {
-        check::tree::run(&compiled.tree, &mut checked);
-    }
-    for finding in checked.findings().iter().cloned() {
-        let soft = softened.contains(&finding.rule.name);
-        report.add(if soft { finding.with_severity(Severity::Warning) } else { finding });
-    }
-    let Compiled { mut tree, dependencies, spelling } = compiled?;
-    if !flags.has('f') {
-        report.gate()?;
-    }
+    let Compiled { mut tree, dependencies, spelling } =
+        read_checked(flags, report, |report| read(flags, from, to, input, report))?;
     if from != Form::Source {
         drop_names(&mut tree);
     }
@@ -146,6 +131,57 @@ fn convert(flags: &Parsed, report: &mut Report) -> Result<()> {
     }
     line.push(b'\n');
     write_file(depfile.as_ref(), &line)
+}
+
+/// Reads a tree and runs the checks that the flags choose, which become `report`'s policy.
+fn read_checked(
+    flags: &Parsed,
+    report: &mut Report,
+    read: impl FnOnce(&mut Report) -> Result<Compiled>,
+) -> Result<Compiled> {
+    let softened;
+    (*report, softened) =
+        policy(flags).map(|(policy, softened)| (Report::new(policy), softened))?;
+
+    let mut checked = report.fork();
+    let compiled = read(&mut checked);
+    if let Ok(compiled) = &compiled {
+        check::tree::run(&compiled.tree, &mut checked);
+    }
+    for finding in checked.findings().iter().cloned() {
+        let soft = softened.contains(&finding.rule.name);
+        report.add(if soft { finding.with_severity(Severity::Warning) } else { finding });
+    }
+    let compiled = compiled?;
+    if !flags.has('f') {
+        report.gate()?;
+    }
+    Ok(compiled)
+}
+
+/// Compiles an image's source as mkimage's `-D` says. Like mkimage, it drops the padding asked for.
+pub fn compile_image(
+    arguments: &[OsString],
+    input: Option<&Path>,
+    report: &mut Report,
+) -> Result<(Compiled, dts::Options)> {
+    let flags = getopt::parse(arguments, &SPECS)?;
+    let other = flags.options.iter().find(|option| "odhv".contains(option.0));
+    if let Some((letter, _)) = other {
+        return Err(lacking(&format!("-{letter} within mkimage's -D")));
+    } else if forms(&flags, None, None)? != (Form::Source, Form::Blob) {
+        return Err(lacking("forms other than -I dts -O dtb within mkimage's -D"));
+    } else if !flags.operands.is_empty() {
+        return Err(Error::usage("-D takes options only"));
+    }
+    layout(&flags)?;
+    let options = source_options(&flags)?;
+    let compiler = Compiler::new(dts::Options { payloads_on_disk: true, ..options.clone() });
+    let mut compiled = read_checked(&flags, report, |report| compile(&compiler, input, report))?;
+    if flags.has('s') {
+        compiled.tree.sort();
+    }
+    Ok((compiled, options))
 }
 
 /// None for the standard input or output.
@@ -272,7 +308,23 @@ fn read(
     input: Option<&Path>,
     report: &mut Report,
 ) -> Result<Compiled> {
-    let (boot_cpu, path) = (number(flags, 'b')?, input.unwrap_or(Path::new("/dev/stdin")));
+    let (options, path) = (source_options(flags)?, input.unwrap_or(Path::new("/dev/stdin")));
+    if from != Form::Source {
+        let mut tree = if from == Form::Blob { dtb::open(path)? } else { folder::read(path)? };
+        tree.boot_cpu = options.boot_cpu.unwrap_or(if from == Form::Blob {
+            tree.boot_cpu
+        } else {
+            tree.first_cpu()
+        });
+        let dependencies =
+            input.filter(|_| from == Form::Blob).map(Path::to_path_buf).into_iter().collect();
+        return Ok(Compiled { tree, dependencies, spelling: dts::Spelling::default() });
+    }
+    let options = dts::Options { keep_spelling: to == Form::Source, ..options };
+    compile(&Compiler::new(options), input, report)
+}
+
+fn source_options(flags: &Parsed) -> Result<dts::Options> {
     let phandles = match flags.last('H').map(OsStr::to_string_lossy).as_deref() {
         None | Some("epapr") => PhandleStyle::Standard,
         Some("legacy") => PhandleStyle::Legacy,
@@ -281,25 +333,19 @@ fn read(
             return Err(Error::usage(format!("-H takes epapr, legacy or both, not `{other}`")))
         }
     };
-    if from != Form::Source {
-        let mut tree = if from == Form::Blob { dtb::open(path)? } else { folder::read(path)? };
-        tree.boot_cpu =
-            boot_cpu.unwrap_or(if from == Form::Blob { tree.boot_cpu } else { tree.first_cpu() });
-        let dependencies =
-            input.filter(|_| from == Form::Blob).map(Path::to_path_buf).into_iter().collect();
-        return Ok(Compiled { tree, dependencies, spelling: dts::Spelling::default() });
-    }
-    let compiler = Compiler::new(dts::Options {
+    Ok(dts::Options {
         include_dirs: flags.all('i').map(PathBuf::from).collect(),
         symbols: flags.has('@'),
         aliases: flags.has('A'),
-        boot_cpu,
+        boot_cpu: number(flags, 'b')?,
         phandles,
         preprocess: false,
         force: true,
-        keep_spelling: to == Form::Source,
         ..dts::Options::default()
-    });
+    })
+}
+
+fn compile(compiler: &Compiler, input: Option<&Path>, report: &mut Report) -> Result<Compiled> {
     match input {
         Some(path) => compiler.compile(path, report),
         None => compiler.compile_stdin(report),

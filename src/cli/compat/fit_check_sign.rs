@@ -3,12 +3,53 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use crate::diagnostic::{Error, Report};
+use super::call::{text, Call};
+use super::getopt::{Parsed, Spec};
+use crate::cli::terminal;
+use crate::diagnostic::{printable, Error, Finding, Result};
+use crate::fit::Fit;
+use crate::ops::open;
+use crate::ops::verify::{self, Request};
+use crate::sign::MISSING_KEY;
 
-pub fn run(_arguments: &[OsString]) -> ExitCode {
-    super::finish(
-        Err(Error::usage("the stand-in for fit_check_sign is not built yet")),
-        Report::default(),
-        1,
-    )
+const USAGE: &str = "Usage: fit_check_sign -f FIT -k DTB [-c CONFIGURATION]";
+
+const SPECS: [Spec; 4] =
+    [('f', "file", true), ('k', "key", true), ('c', "config", true), ('h', "help", false)];
+
+pub fn run(arguments: &[OsString]) -> ExitCode {
+    let code = Call::run("fit_check_sign", arguments, &SPECS, check);
+    let verdict = if code == ExitCode::SUCCESS { "OK" } else { "bad (error 1)" };
+    terminal::remark(&format!("Signature check {verdict}"));
+    code
+}
+
+fn check(flags: &Parsed, call: &mut Call) -> Result<()> {
+    let image = flags.last('f').filter(|_| !flags.has('h')).ok_or_else(|| Error::usage(USAGE))?;
+    let keys = flags.last('k').ok_or_else(|| {
+        Finding::new(&MISSING_KEY, "there is no key to check with")
+            .help("name U-Boot's control DTB with -k")
+    })?;
+    let built = open::fit(image.as_ref())?;
+    let fit = Fit::new(&built.tree);
+    if matches!(fit.images[..], [only] if only.size() == 0) {
+        call.skip_boot_rules();
+    }
+    // With an `@`, what was checked may not be what U-Boot finds.
+    call.adjust(|policy| policy.promoted.push("unit-address".into()));
+    let configuration = text(flags, 'c')?.or(fit.default_name()).map(String::from);
+    let request = Request { keys: vec![keys.into()], configuration, ..Request::default() };
+    let verdict = verify::of_fit(&built, &request, None, &mut call.report)?;
+    call.report.gate()?;
+    let mut lines = String::new();
+    for checked in &verdict.configurations {
+        let proofs = checked
+            .proofs
+            .iter()
+            .map(|proof| format!("{}:{}+ ", proof.scheme.algo(), proof.key_name));
+        let (name, proofs) = (&checked.name, proofs.collect::<String>());
+        lines += &printable(&format!("Verifying Hash Integrity for node '{name}'... {proofs}"));
+        lines += "\nVerified OK, loading images\n";
+    }
+    terminal::print(lines.as_bytes())
 }

@@ -1,5 +1,6 @@
 //! Stand-ins for the tools that mkfit replaces, with their flags, output and exit codes.
 
+mod call;
 mod dtc;
 mod dumpimage;
 mod fdt_add_pubkey;
@@ -7,7 +8,10 @@ mod fdtget;
 mod fdtoverlay;
 mod fit_check_sign;
 mod getopt;
+mod listed;
+mod listing;
 mod mkimage;
+mod names;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

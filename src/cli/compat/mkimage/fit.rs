@@ -1,0 +1,125 @@
+//! A FIT: from a source, from the options alone, or from a built one.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
+
+use super::{auto, hex, signing};
+use crate::cli::compat::call::Call;
+use crate::cli::compat::getopt::Parsed;
+use crate::cli::compat::{dtc, listing};
+use crate::cli::terminal;
+use crate::diagnostic::{rule, Error, IoContext, Report, Result};
+use crate::dts;
+use crate::fit::format::{DATA, DATA_OFFSET, DATA_POSITION};
+use crate::fit::{Built, Fit, Layout};
+use crate::ops::assemble::{assemble, rework, ImageOptions, Rework};
+use crate::ops::open;
+use crate::ops::source::{self, Draft};
+use crate::tree::{NodeId, Tree};
+use crate::uimage::Label;
+
+pub fn make(flags: &Parsed, label: &Label, image: &Path, call: &mut Call) -> Result<()> {
+    let options = ImageOptions {
+        layout: layout(flags)?,
+        signing: signing::options(flags)?,
+        timestamp: Some(label.time),
+        ..ImageOptions::default()
+    };
+    match flags.last('f') {
+        Some(source) => {
+            let mut draft = draft(flags, label, source, image, call)?;
+            prepare(&mut draft.tree, flags, &mut call.report)?;
+            replace(image, |output| assemble(draft, output, &options, &mut call.report))?;
+        }
+        None => {
+            let mut built = open::fit(image)?;
+            prepare(&mut built.tree, flags, &mut call.report)?;
+            let how = Rework { new_layout: true, new_timestamp: flags.has('t') };
+            replace(image, |output| rework(&built, how, output, &options, &mut call.report))?;
+        }
+    }
+    // What went into a pipe or a device cannot be read back.
+    if flags.has('q') || !image.is_file() || is_device(image) {
+        return Ok(());
+    }
+    terminal::print(&listing::of_fit(&Built::open(image)?.tree))
+}
+
+/// `-B` and `-p` count only beside `-E`, and 0 is as good as leaving them out.
+fn layout(flags: &Parsed) -> Result<Layout> {
+    let external = flags.has('E');
+    let number = |letter| hex(flags, letter).map(|it| it.filter(|&number| external && number > 0));
+    Ok(Layout { external, alignment: number('B')?, position: number('p')?, padding: 0 })
+}
+
+fn draft(
+    flags: &Parsed,
+    label: &Label,
+    source: &OsStr,
+    image: &Path,
+    call: &mut Call,
+) -> Result<Draft> {
+    if source != "auto" && source != "auto-conf" {
+        return compile(flags, dtc::named(Some(source)), call);
+    }
+    if flags.last('d').is_some_and(|data| data == "/dev/null") && !flags.has('b') {
+        call.skip_boot_rules();
+    }
+    auto::draft(flags, label, source == "auto-conf", image)
+}
+
+fn compile(flags: &Parsed, source: Option<&Path>, call: &mut Call) -> Result<Draft> {
+    let words = shlex::bytes::split(flags.last('D').unwrap_or_default().as_bytes())
+        .ok_or_else(|| Error::usage("a quotation in -D is not closed"))?;
+    let words: Vec<OsString> = words.into_iter().map(OsString::from_vec).collect();
+    call.has_read_stdin = source.is_none_or(|path| !path.is_file());
+    // dtc's errors stop mkimage, so they are not softened as the boot rules are.
+    let mut of_dtc = Report::default();
+    let compiled = dtc::compile_image(&words, source, &mut of_dtc);
+    call.report.merge(of_dtc, None);
+    let (compiled, options) = compiled?;
+    // These options now serve only the boards that `mkfit,source` names.
+    let options = dts::Options { include_dirs: options.include_dirs, ..dts::Options::default() };
+    source::from_compiled(compiled, &options, &mut call.report)
+}
+
+/// Refuses what mkimage refuses too, however lenient the boot rules are.
+fn prepare(tree: &mut Tree, flags: &Parsed, report: &mut Report) -> Result<()> {
+    report.gate()?;
+    let fit = Fit::new(tree);
+    let mut refuse =
+        |node, message: String| report.add(tree.finding(&rule::MALFORMED, node, message));
+    if !tree.root().has("description") {
+        refuse(NodeId::ROOT, "the root node has no `description`".into());
+    }
+    if fit.images_node.is_none() {
+        refuse(NodeId::ROOT, "there is no /images node".into());
+    }
+    for image in &fit.images {
+        if ![DATA, DATA_OFFSET, DATA_POSITION].iter().any(|place| image.node.has(place)) {
+            refuse(image.id, format!("image `{}` has no `{DATA}`", image.name));
+        }
+    }
+    signing::prepare(tree, flags, report)?;
+    report.gate()
+}
+
+fn is_device(path: &Path) -> bool {
+    path.parent()
+        .is_some_and(|folder| ["/dev", "/dev/fd", "/proc/self/fd"].map(Path::new).contains(&folder))
+}
+
+/// Puts a file in the place of a symbolic link, as mkimage does, so the link's target stays as it was.
+fn replace<T>(image: &Path, write: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+    if !image.is_symlink() || is_device(image) {
+        return write(image);
+    }
+    let beside = image.with_file_name(".");
+    let folder = tempfile::Builder::new().prefix(".mkfit-").tempdir_in(beside).writing(image)?;
+    let waiting = folder.path().join("image");
+    let written = write(&waiting)?;
+    fs::rename(&waiting, image).writing(image)?;
+    Ok(written)
+}
