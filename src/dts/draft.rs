@@ -13,6 +13,8 @@ pub type NodeIndex = u32;
 pub type PropertyIndex = u32;
 pub const ROOT: NodeIndex = 0;
 const NONE: u32 = 0;
+/// Up to this many members are quicker to search than to index.
+const FEW: u32 = 32;
 
 /// One distinct name of a node, a property, a label or a reference's target.
 pub struct Word<'a> {
@@ -30,7 +32,7 @@ pub struct Node {
     pub deleted: bool,
     pub omit_if_unused: bool,
     pub referenced: bool,
-    /// Its members are in the draft's `members`; most nodes are never searched.
+    /// Its members are in the draft's `members`; few nodes are both large and searched.
     indexed: bool,
     pub phandle: u32,
     /// Last first.
@@ -39,6 +41,7 @@ pub struct Node {
     children: (NodeIndex, NodeIndex),
     properties: (PropertyIndex, PropertyIndex),
     pub property_count: u32,
+    child_count: u32,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -207,6 +210,7 @@ impl<'a> Draft<'a> {
     pub fn add_child(&mut self, parent: NodeIndex, name: NameId, at: u32) -> NodeIndex {
         let (child, depth) = (self.nodes.len() as NodeIndex, self.node(parent).depth + 1);
         self.nodes.push(Node { name, at, parent, depth, ..Node::default() });
+        self.node_mut(parent).child_count += 1;
         match std::mem::replace(&mut self.node_mut(parent).children.1, child) {
             NONE => self.node_mut(parent).children.0 = child,
             last => self.node_mut(last).next = child,
@@ -234,7 +238,16 @@ impl<'a> Draft<'a> {
 
     /// The first child (`is_child`) or property of that name, hidden or not.
     pub fn member(&mut self, node: NodeIndex, name: NameId, is_child: bool) -> Option<u32> {
-        if !std::mem::replace(&mut self.node_mut(node).indexed, true) {
+        if !self.node(node).indexed {
+            let owner = self.node(node);
+            if is_child && owner.child_count <= FEW {
+                return self.children(node).find(|&child| self.node(child).name == name);
+            } else if !is_child && owner.property_count <= FEW {
+                return self
+                    .property_indices(node)
+                    .find(|&index| self.properties[index as usize].name == name);
+            }
+            self.node_mut(node).indexed = true;
             let mut members = std::mem::take(&mut self.members);
             for child in self.children(node) {
                 members.entry((node, self.node(child).name, true)).or_insert(child);

@@ -6,12 +6,13 @@ use crate::diagnostic::Rule;
 
 type Fault = Option<(&'static Rule, String)>;
 
-fn stranger(name: &str, banned: &str) -> Option<char> {
-    name.chars().find(|&c| !c.is_ascii() || !is_name(c as u8) || banned.contains(c))
+fn stranger(name: &str, is_banned: impl Fn(u8) -> bool) -> Option<char> {
+    let place = name.bytes().position(|byte| !is_name(byte) || is_banned(byte))?;
+    name[place..].chars().next()
 }
 
 pub fn node_name_fault(name: &str) -> Fault {
-    if let Some(c) = stranger(name, "*#?") {
+    if let Some(c) = stranger(name, |byte| matches!(byte, b'*' | b'#' | b'?')) {
         return Some((&NODE_NAME_CHARS, format!("the node name `{name}` cannot hold `{c}`")));
     }
     (name.bytes().filter(|&byte| byte == b'@').count() > 1)
@@ -19,6 +20,6 @@ pub fn node_name_fault(name: &str) -> Fault {
 }
 
 pub fn property_name_fault(name: &str) -> Fault {
-    let c = stranger(name, "@")?;
+    let c = stranger(name, |byte| byte == b'@')?;
     Some((&PROPERTY_NAME_CHARS, format!("the property name `{name}` cannot hold `{c}`")))
 }

@@ -55,6 +55,9 @@ fn slips_are_named() {
     }
     compile(root("a = <1>\n\nb;"), "").refuses("syntax").says("expected `;`").says("board.dts:3:7");
     compile(root("n {"), "").refuses("syntax").says("end of the file");
+    compile("", "").refuses("syntax").says("empty");
+    compile("#define\u{a0}A 1", "").refuses("preprocessor").says("no-break space");
+    compile("#include \u{201c}a.h\u{201d}", "").refuses("preprocessor").says("typographic quote");
     compile("/ { };", "").refuses("syntax").says("/dts-v1/;");
     compile(blob(root(""), ""), "").refuses("syntax").says("mkfit decompile");
 }

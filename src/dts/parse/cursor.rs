@@ -21,8 +21,15 @@ impl<'a> Parser<'a, '_, '_> {
     }
 
     /// The first byte of the next token: 0 at the end, or after a failure that `expected` reports.
-    #[inline]
+    #[inline(always)]
     pub(super) fn peek(&mut self) -> u8 {
+        match byte_at(self.input.text, self.input.place) {
+            ..=b' ' | b'/' | b'#' => self.peek_past_blanks(),
+            byte => byte,
+        }
+    }
+
+    fn peek_past_blanks(&mut self) -> u8 {
         self.input.place = run_end(self.input.text, self.input.place, is_blank);
         match byte_at(self.input.text, self.input.place) {
             0 | b'/' | b'#' => self.peek_past_asides(),
@@ -30,6 +37,7 @@ impl<'a> Parser<'a, '_, '_> {
         }
     }
 
+    #[inline(never)]
     fn peek_past_asides(&mut self) -> u8 {
         loop {
             match self.skip_aside() {

@@ -127,6 +127,9 @@ impl Parser<'_, '_, '_> {
     }
 
     fn headers(&mut self) -> Result<()> {
+        if self.peek() == 0 && self.rest().is_empty() && self.failure.is_none() {
+            return Err(self.error(0, "the source is empty"));
+        }
         let mut plugin = None;
         while self.keyword("/dts-v1/") {
             let at = self.here() - 1;

@@ -192,9 +192,12 @@ impl<'a> Preprocessor<'a, '_> {
 
     #[cold]
     fn error(&self, spot: Spot, expansion: u32, message: impl Into<String>) -> Error {
-        Finding::new(&PREPROCESSOR, message)
-            .at(self.session.map.locate_spot(spot, expansion))
-            .into()
+        let location = self.session.map.locate_spot(spot, expansion);
+        let line = location.position.as_ref().map_or("", |position| &position.text);
+        let pasted = [('\u{a0}', "a no-break space"), ('\u{201c}', "a typographic quote")];
+        let pasted = pasted.into_iter().find(|(c, _)| line.contains(*c));
+        let help = pasted.map(|(_, what)| format!("the line holds {what}; type a plain one"));
+        Finding::new(&PREPROCESSOR, message).at(location).maybe_help(help).into()
     }
 
     #[cold]
