@@ -22,27 +22,15 @@ pub struct Output {
 impl Output {
     /// Starts an output of `length` zero bytes. A symbolic link is written through.
     pub fn create(path: &Path, length: u64) -> Result<Self> {
-        let (file, rename) = match fs::metadata(path) {
-            Ok(old) if old.is_dir() => {
-                return Err(io::Error::other("it is a folder")).writing(path)
-            }
-            Ok(old) if !old.is_file() || old.nlink() == 0 => {
-                (tempfile::tempfile().writing(path)?, None)
-            }
-            _ => {
-                let target = follow_links(path).writing(path)?;
-                let folder = target
-                    .parent()
-                    .filter(|folder| !folder.as_os_str().is_empty())
-                    .unwrap_or(Path::new("."));
-                let (file, temporary) = Temporary::create_in(folder)
-                    .map_err(|error| match error.kind() {
-                        io::ErrorKind::NotFound => {
-                            io::Error::other(format!("there is no folder {}", folder.display()))
-                        }
-                        _ => error,
-                    })
-                    .writing(path)?;
+        let target = match fs::metadata(path) {
+            Ok(old) if old.is_dir() => Err(io::Error::other("it is a folder")),
+            Ok(old) if !old.is_file() => Ok(None),
+            _ => follow_links(path),
+        };
+        let (file, rename) = match target.writing(path)? {
+            None => (tempfile::tempfile().writing(&std::env::temp_dir())?, None),
+            Some(target) => {
+                let (file, temporary) = Temporary::create_beside(&target).writing(path)?;
                 (file, Some((temporary, target)))
             }
         };
@@ -69,13 +57,24 @@ impl Output {
         })
     }
 
+    /// For a file that is edited, not made: its mode may be guarding a secret.
+    pub fn keep_mode(&self) -> Result<()> {
+        fs::metadata(&self.path)
+            .and_then(|old| self.file.set_permissions(old.permissions()))
+            .writing(&self.path)
+    }
+
     pub fn commit(mut self) -> Result<()> {
-        match self.rename {
-            Some((temporary, target)) => temporary.rename(&target),
-            None => File::create(&self.path)
-                .and_then(|mut stream| io::copy(&mut self.file, &mut stream).map(drop)),
+        if let Some((temporary, target)) = self.rename {
+            return temporary.rename(&target).writing(&self.path);
         }
-        .writing(&self.path)
+        // A plain file here is one that the shell has opened, perhaps with `>>`.
+        let mut stream = File::options()
+            .write(true)
+            .append(self.path.is_file())
+            .open(&self.path)
+            .writing(&self.path)?;
+        io::copy(&mut self.file, &mut stream).map(drop).writing(&self.path)
     }
 }
 
@@ -109,13 +108,20 @@ pub fn refuse_overwriting<'a>(
     }
 }
 
-/// Unlike `canonicalize`, this also follows a link to a file that does not exist yet.
-fn follow_links(path: &Path) -> io::Result<PathBuf> {
+/// Unlike `canonicalize`, this also follows a link to a file that does not exist yet. It gives
+/// nothing for an open descriptor such as `/dev/stdout`, which has no name of its own to replace.
+fn follow_links(path: &Path) -> io::Result<Option<PathBuf>> {
+    let is_descriptor = |link: &Path| {
+        link.parent()
+            .and_then(|folder| folder.canonicalize().ok())
+            .is_some_and(|folder| folder.starts_with("/proc"))
+    };
     let mut path = path.to_path_buf();
     for _ in 0..MAX_LINKS {
         match fs::read_link(&path) {
+            Ok(_) if is_descriptor(&path) => return Ok(None),
             Ok(target) => path = path.with_file_name(target),
-            Err(_) => return Ok(path),
+            Err(_) => return Ok(Some(path)),
         }
     }
     Err(io::Error::other("its symbolic links form a loop"))

@@ -17,15 +17,26 @@ fn waiting() -> MutexGuard<'static, BTreeSet<PathBuf>> {
 pub(super) struct Temporary(PathBuf);
 
 impl Temporary {
-    pub(super) fn create_in(folder: &Path) -> io::Result<(File, Self)> {
+    pub(super) fn create_beside(target: &Path) -> io::Result<(File, Self)> {
+        let folder = target
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
+        // The crate's own message would name the temporary file, which means nothing to the user.
+        let plain = |error: io::Error| match error.kind() {
+            io::ErrorKind::NotFound => {
+                io::Error::other(format!("there is no folder {}", folder.display()))
+            }
+            _ => io::Error::other(
+                error.to_string().split(" at path").next().unwrap_or_default().to_string(),
+            ),
+        };
         let mut waiting = waiting();
-        let (file, path) = tempfile::Builder::new()
+        let made = tempfile::Builder::new()
             .prefix(".mkfit-")
             .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(folder)
-            // The crate's own message would name the temporary file, which means nothing to the user.
-            .map_err(|error| io::Error::from(error.kind()))?
-            .keep()?;
+            .tempfile_in(folder);
+        let (file, path) = made.map_err(plain)?.keep()?;
         waiting.insert(path.clone());
         Ok((file, Self(path)))
     }

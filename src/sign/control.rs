@@ -132,7 +132,10 @@ impl ControlDtb {
             &WriteOptions { minimum_size: self.size, ..WriteOptions::default() },
         )?);
         file.append(self.tail.as_slice());
-        Output::prepare(&self.path, &file)
+        let output = Output::create(&self.path, file.len())?;
+        output.keep_mode()?;
+        output.copy_at(0, &file)?;
+        Ok(output)
     }
 }
 
