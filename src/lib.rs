@@ -3,7 +3,6 @@
 //! [`Build`] and [`Verify`] do what the commands of those names do. They never print or exit:
 //! what they find comes back as [`Finding`]s, in an [`Outcome`] or an [`Error`].
 
-#![allow(dead_code, unused_imports)]
 #![warn(missing_docs)]
 
 mod api;

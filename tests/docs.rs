@@ -142,3 +142,47 @@ fn long_work_shows_progress_only_on_a_terminal() {
         .says("writing [=");
     Run::of(&mut scratch.command(MKFIT, "verify image.itb")).ok().omits("\r");
 }
+
+#[test]
+fn a_module_uses_only_the_rows_above_its_own() {
+    let page = fs::read_to_string(project("docs/architecture.md")).unwrap();
+    let rows: Vec<Vec<&str>> = page
+        .lines()
+        .filter(|line| line.starts_with("| `"))
+        .skip(1)
+        .map(|line| line.split('|').nth(1).unwrap().split('`').skip(1).step_by(2).collect())
+        .collect();
+    let row_of = |module: &str| rows.iter().position(|row| row.contains(&module));
+    let mut pending = vec![project("src")];
+    while let Some(path) = pending.pop() {
+        if path.is_dir() {
+            pending.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
+            continue;
+        }
+        let top = path
+            .strip_prefix(project("src"))
+            .unwrap()
+            .iter()
+            .next()
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .trim_end_matches(".rs");
+        if ["lib", "main"].contains(&top) {
+            continue;
+        }
+        let own = row_of(top).unwrap_or_else(|| panic!("{top} is not in the table"));
+        for rest in fs::read_to_string(&path).unwrap().split("crate::").skip(1) {
+            let names = if rest.starts_with('{') {
+                rest.split('}').next()
+            } else {
+                rest.split(|c: char| !c.is_alphanumeric()).next()
+            };
+            for used in
+                names.unwrap().split(|c: char| !c.is_alphanumeric()).filter(|&used| used != top)
+            {
+                assert!(row_of(used).is_none_or(|row| row < own), "{} uses {used}", path.display());
+            }
+        }
+    }
+}
