@@ -7,4 +7,4 @@ mod write;
 
 pub use format::{has_magic, Header, HEADER_SIZE, MAX_SIZE};
 pub use read::{open, read, read_image, read_root, MAX_IN_MEMORY};
-pub use write::{write, Blob, Encoder, WriteOptions};
+pub use write::{write, Encoder, WriteOptions};

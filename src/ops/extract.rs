@@ -109,7 +109,7 @@ fn source(built: &Built, files: HashMap<NodeId, PathBuf>) -> Result<Vec<u8>> {
             .properties
             .retain(|property| !WRITTEN_BY_SIGNER.contains(&property.name.as_str()));
     }
-    let text = dts::print(&tree, &PrintOptions { incbin: files, ..PrintOptions::default() })?;
+    let text = dts::print(&tree, &PrintOptions { incbin: files })?;
     Ok([command.as_bytes(), b"\n", &text].concat())
 }
 

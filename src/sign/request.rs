@@ -93,7 +93,7 @@ pub fn add_signature_nodes(tree: &mut Tree, options: &Options, keys: &mut Keys) 
                 target.signatures().any(|node| Signature::new(tree, node).hint(tree) == name)
             };
             targets.retain(|target| {
-                !has_it(target) && !(signs_images && options.configurations.is_empty())
+                !has_it(target) && (!signs_images || !options.configurations.is_empty())
             });
         }
         None if !options.configurations.is_empty() => {

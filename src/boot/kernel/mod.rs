@@ -5,10 +5,10 @@ mod elf;
 mod header;
 mod zimage;
 
-pub use config::{embedded_config, Config};
+pub use config::embedded_config;
 pub use elf::{Elf, Section};
 pub use header::{bzimage_layout, identify, zboot_contents, Format, Kernel, HEAD};
-pub use zimage::{zimage_footprint, Footprint};
+pub use zimage::zimage_footprint;
 
 /// An unsigned field of `width` bytes.
 fn field(bytes: &[u8], offset: usize, width: usize, big_endian: bool) -> Option<u64> {

@@ -19,8 +19,11 @@ fn span(range: &Range<u64>) -> String {
 }
 
 fn fit_range(context: &Context, map: &MemoryMap) -> Option<Range<u64>> {
-    let arch = context.fit.first(map.configuration, Role::Kernel)?.arch();
-    let start = physical(arch, context.target.fit_address()?);
+    // U-Boot's own load address says nothing about where SPL reads its image.
+    let start = match context.fit.first(map.configuration, Role::Kernel) {
+        Some(kernel) => physical(kernel.arch(), context.target.fit_address()?),
+        None => context.target.fit_address?,
+    };
     Some(start..start.saturating_add(context.subject.size?))
 }
 

@@ -98,11 +98,11 @@ impl<'a> MemoryMap<'a> {
         let mut taken: Vec<Range<u64>> = others.chain(reserved).chain(avoid).collect();
         taken.sort_by_key(|range| range.start);
 
-        let everywhere = [region.bytes.start..u64::MAX];
+        let everywhere = region.bytes.start..u64::MAX;
         let banks = board
             .map(|board| board.memory.as_slice())
             .filter(|banks| !banks.is_empty())
-            .unwrap_or(&everywhere);
+            .unwrap_or(std::slice::from_ref(&everywhere));
         let search = |bank: &Range<u64>, from: u64| {
             let align = |address: u64| {
                 address.saturating_sub(offset).checked_next_multiple_of(unit)?.checked_add(offset)

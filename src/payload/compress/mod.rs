@@ -13,7 +13,7 @@ mod tests;
 mod write;
 
 pub use container::Container;
-pub use read::{unpack, unpack_head, unpack_whole, Flaw, Unpacked};
+pub use read::{unpack, unpack_head, unpack_whole, Flaw};
 pub use write::compress;
 
 /// The discriminant is the number in a legacy header.
