@@ -173,7 +173,7 @@ pub fn validate(context: &mut Context) -> Result<()> {
 
 pub static OVERLAY_WITHOUT_LOAD: Rule = Rule::error(
     "overlay-without-load",
-    "U-Boot applies overlays to a copy of the base at its `load` address, so the base needs one, with free room behind it; older releases need one for each overlay too, which is a warning. It is also a warning for a compressed base, which is copied anyway, and beside a kernel_noload, since an image without addresses is made for loaders that find room themselves.",
+    "U-Boot applies overlays to a copy of the base at its `load` address, so the base needs one, with free room behind it; releases older than 2023.01 may need one for each overlay too, which is a warning. It is also a warning for a compressed base, which is copied anyway, and beside a kernel_noload, since an image without addresses is made for loaders that find room themselves.",
 )
 .console("Overlayed FDT requires relocation");
 

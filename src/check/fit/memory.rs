@@ -48,7 +48,7 @@ fn misplaced(
 
 pub static LOAD_OVERLAP: Rule = Rule::error(
     "load-overlap",
-    "Two images of one configuration are loaded to the same RAM, counting their unpacked sizes and the size in the kernel's header. It is a warning for a DTB or a ramdisk in the kernel's BSS, which U-Boot usually moves, and without a kernel, since some SPL images overlap on purpose.",
+    "Two images of one configuration are loaded to the same RAM, counting their unpacked sizes and the size in the kernel's header. It is a warning for a DTB or a ramdisk in the kernel's BSS, which U-Boot usually moves; for an overlay, whose `load` only older releases use; and without a kernel, since some SPL images overlap on purpose.",
 )
 .console("ERROR: image is not a fdt - must RESET the board to recover.");
 
@@ -67,7 +67,8 @@ pub fn load_overlap(context: &mut Context) -> Result<()> {
                 }
                 let in_bss = !overlap(&low.bytes, &high.bytes);
                 let is_moved = in_bss && matches!(high.role, Role::Fdt | Role::Ramdisk);
-                let stops = map.configuration.has_kernel() && !is_moved;
+                let has_overlay = low.is_overlay || high.is_overlay;
+                let stops = map.configuration.has_kernel() && !is_moved && !has_overlay;
                 let (stays, moves) =
                     if high.role == Role::Kernel { (high, low) } else { (low, high) };
                 let (key, earlier) = (
@@ -132,6 +133,11 @@ pub fn overwrites_fit(context: &mut Context) -> Result<()> {
                     );
                     misplaced(context, &OVERWRITES_FIT, map, region, problem, earlier)
                         .help("or load the FIT elsewhere, and say where with --fit-address")
+                        .with_severity(if region.is_overlay {
+                            Severity::Warning
+                        } else {
+                            Severity::Error
+                        })
                 },
             );
         }
