@@ -9,7 +9,7 @@ use super::Fit;
 use crate::diagnostic::{rule, Error, Finding, Result, Rule};
 use crate::dtb::{self, Header, MAX_SIZE};
 use crate::payload::{Payload, Piece};
-use crate::tree::{NodeId, Tree};
+use crate::tree::{NodeId, Stored, Tree};
 
 pub static AMBIGUOUS: Rule = Rule::fatal(
     "ambiguous-image",
@@ -18,6 +18,9 @@ pub static AMBIGUOUS: Rule = Rule::fatal(
 
 /// No flash has larger blocks, so a larger alignment is chance.
 const LARGEST_ALIGNMENT: u64 = 1 << 24;
+
+/// Ten thousand real signatures cover about 10 MiB.
+const MOST_SIGNED_BYTES: u64 = 1 << 30;
 
 /// Whether a tree is meant as a FIT, perhaps a faulty one, and not as a board's description.
 pub fn is_fit(tree: &Tree) -> bool {
@@ -58,6 +61,7 @@ impl Built {
             return Ok(built);
         }
         refuse_duplicates(&built.tree)?;
+        refuse_endless_signing(&Fit::new(&built.tree))?;
         let mut findings = Vec::new();
         for image in Fit::new(&built.tree).images {
             match built.locate(image.id) {
@@ -207,6 +211,45 @@ fn refuse_duplicates(tree: &Tree) -> Result<()> {
                     format!("{} has duplicate {kind} named `{name}`", tree.path(id)),
                 )
                 .into());
+        }
+    }
+    Ok(())
+}
+
+/// Every configuration's signature covers the root and the strings again, so a small file can ask
+/// for hours of hashing.
+fn refuse_endless_signing(fit: &Fit) -> Result<()> {
+    let tree = fit.tree;
+    let own = |id: NodeId| {
+        let nops = |stored: &Option<Box<Stored>>| {
+            stored
+                .as_ref()
+                .map_or(0, |stored| 4 * u64::from(stored.nops_before + stored.nops_at_end))
+        };
+        let properties = tree[id]
+            .properties
+            .iter()
+            .map(|property| 12 + property.value.bytes().len() as u64 + nops(&property.stored));
+        12 + tree[id].name.len() as u64 + nops(&tree[id].stored) + properties.sum::<u64>()
+    };
+    let with_children =
+        |id: NodeId| own(id) + tree[id].children().iter().map(|&child| own(child)).sum::<u64>();
+    let images: HashMap<NodeId, u64> = fit
+        .images
+        .iter()
+        .map(|image| (image.id, tree.walk_from(image.id).map(own).sum()))
+        .collect();
+    let (shared, mut total) = (with_children(NodeId::ROOT) + tree.strings.len() as u64, 0u64);
+    for &configuration in &fit.configurations {
+        let named: u64 = fit.images_of(configuration).iter().map(|image| images[&image.id]).sum();
+        total += (shared + with_children(configuration.id) + named)
+            * configuration.signatures().count() as u64;
+        if total > MOST_SIGNED_BYTES {
+            return Err(Error::new(
+                &rule::LIMIT,
+                &tree.file(),
+                "its signatures together cover more than 1 GiB of nodes and properties",
+            ));
         }
     }
     Ok(())

@@ -65,6 +65,35 @@ fn a_kernel_that_unpacks_without_end_is_refused() {
         ),
     );
     confined(&scratch, "build image.its").refuses("bad-compressed-data").says("2 GiB or more");
+    let many: String = (0..100)
+        .map(|index| {
+            its::image(
+                &format!("i{index}"),
+                "Image-160M.zst",
+                "filesystem",
+                "compression = \"zstd\";",
+            )
+        })
+        .collect();
+    scratch.write("image.its", its::source(&many, "first { loadables = \"i0\"; };"));
+    confined(&scratch, "build image.its").refuses("limit").says("8 GiB");
+}
+
+#[test]
+fn an_image_that_asks_for_endless_hashing_is_refused() {
+    let scratch = Scratch::with_payloads();
+    let nodes: String = (0..2000)
+        .map(|index| {
+            format!("signature-{index} {{ algo = \"sha256,rsa2048\"; key-name-hint = \"dev\"; }};")
+        })
+        .collect();
+    scratch.write("large", vec![1; 1 << 20]);
+    scratch.write(
+        "image.its",
+        its::two_boards(its::MADE_UP, &nodes) + "/ { filler = /incbin/(\"large\"); };",
+    );
+    scratch.mkfit("build image.its --sign-later").ok();
+    confined(&scratch, "verify image.itb").refuses("limit").says("signatures together");
 }
 
 #[test]

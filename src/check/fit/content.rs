@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
 pub use super::board::Board;
 use crate::boot::kernel::{self, Kernel};
 use crate::boot::ImageType;
-use crate::diagnostic::Result;
+use crate::diagnostic::{rule, Error, Result};
 use crate::dtb::{self, Header};
 use crate::fit::format::PLAIN_SIZE;
 use crate::fit::{Fit, Image};
@@ -19,6 +20,7 @@ use crate::uimage;
 
 /// Linux takes 2 MiB at most. A larger tree is not looked into, to keep memory bounded.
 const LARGEST_DTB: usize = 8 << 20;
+const MOST_UNPACKED: u64 = 8 << 30;
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
 pub type Contents = HashMap<NodeId, Content>;
@@ -66,7 +68,18 @@ impl Content {
 }
 
 pub fn examine_all(fit: &Fit) -> Result<Contents> {
-    fit.images.par_iter().map(|&image| Ok((image.id, examine(image)?))).collect()
+    let total = AtomicU64::new(0);
+    let count = |bytes: usize| {
+        if total.fetch_add(bytes as u64, Ordering::Relaxed) > MOST_UNPACKED {
+            return Err(Error::new(
+                &rule::LIMIT,
+                &fit.tree.file(),
+                "its payloads together unpack to more than 8 GiB",
+            ));
+        }
+        Ok(())
+    };
+    fit.images.par_iter().map(|&image| Ok((image.id, examine(image, count)?))).collect()
 }
 
 /// The compression that U-Boot undoes, which for a ramdisk is none.
@@ -74,7 +87,8 @@ fn undone(image: Image) -> Option<Compression> {
     image.packing().filter(|_| image.kind() != Some(ImageType::Ramdisk))
 }
 
-fn examine(image: Image) -> Result<Content> {
+/// `count` hears of all that is unpacked.
+fn examine(image: Image, count: impl Fn(usize) -> Result<()>) -> Result<Content> {
     let hidden = Content { container: None, flaw: None, kind: Kind::Hidden, size: None };
     let Some(data) = image.data() else { return Ok(hidden) };
     if let Some(size) = image.node.value(PLAIN_SIZE) {
@@ -113,7 +127,7 @@ fn examine(image: Image) -> Result<Content> {
             kernel::HEAD
         };
         head.extend_from_slice(&chunk[..wanted.saturating_sub(head.len()).min(chunk.len())]);
-        Ok(())
+        count(chunk.len())
     })?;
     Ok(match unpacked.flaw {
         Some(_) if container.is_none() => hidden,
