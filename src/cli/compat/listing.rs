@@ -6,7 +6,7 @@ use crate::fit::format::{Role, HASH, SIGNATURE, TIMESTAMP};
 use crate::fit::{Configuration, Fit, Image};
 use crate::payload::compress::Compression;
 use crate::payload::Payload;
-use crate::tree::{Node, NodeId, Tree, Value};
+use crate::tree::{Node, NodeId, Tree};
 use crate::uimage::{Header, HEADER_SIZE};
 
 const UNAVAILABLE: &str = "unavailable";
@@ -117,23 +117,25 @@ impl Listing {
         if is(&[Kernel, Ramdisk, Firmware]) {
             self.field("OS", os(image.os()));
         }
-        if is(&[Kernel, Standalone, Ramdisk, Firmware, Fpga])
-            || is(&[FlatDt]) && image.node.has("load")
-        {
-            self.address("Load Address", image.node, "load");
+        if is(&[Kernel, Standalone, Ramdisk, Firmware, Fpga, FlatDt]) {
+            let load = self.address(image.node, "load");
+            if load.is_some() || !is(&[FlatDt]) {
+                self.field_or_unavailable("Load Address", load);
+            }
         }
         if is(&[Kernel, Standalone, Ramdisk]) {
-            self.address("Entry Point", image.node, "entry");
+            let entry = self.address(image.node, "entry");
+            self.field_or_unavailable("Entry Point", entry);
         }
         self.hashes_and_signatures(tree, image.id);
     }
 
-    fn address(&mut self, label: &str, node: &Node, property: &str) {
-        let address = node.value(property).and_then(Value::as_number);
-        if node.value(property).is_some_and(|value| value.len() > 8) {
+    fn address(&mut self, node: &Node, property: &str) -> Option<String> {
+        let value = node.value(property)?;
+        if value.len() > 8 {
             self.line(&format!("Unsupported {property} address size"), "");
         }
-        self.field_or_unavailable(label, address.map(|address| format!("{address:#010x}")));
+        value.as_number().map(|address| format!("{address:#010x}"))
     }
 
     fn configuration(&mut self, tree: &Tree, index: usize, configuration: Configuration) {

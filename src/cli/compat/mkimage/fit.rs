@@ -41,10 +41,14 @@ pub fn make(flags: &Parsed, label: &Label, image: &Path, call: &mut Call) -> Res
         }
     }
     // What went into a pipe or a device cannot be read back.
-    if flags.has('q') || !image.is_file() || is_device(image) {
+    if !image.is_file() || is_device(image) {
         return Ok(());
     }
-    terminal::print(&listing::of_fit(&Built::open(image)?.tree))
+    let tree = Built::open(image)?.tree;
+    if !flags.has('q') {
+        terminal::print(&listing::of_fit(&tree))?;
+    }
+    terminal::print(signing::summary(&tree, image, &options.signing).as_bytes())
 }
 
 /// `-B` and `-p` count only beside `-E`, and 0 is as good as leaving them out.

@@ -1,13 +1,13 @@
 //! mkimage's options for keys. A key that is given signs all that asks for one, or the run fails.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::cli::compat::call::{lacking, text};
 use crate::cli::compat::getopt::Parsed;
 use crate::cli::signing::ask;
-use crate::diagnostic::{Finding, Report, Result, Severity};
+use crate::diagnostic::{printable, Finding, Report, Result, Severity};
 use crate::fit::{Fit, Image};
-use crate::sign::{self, KeySource, Scheme, IMAGE_NOT_COVERED, MISSING_KEY};
+use crate::sign::{self, KeySource, Scheme, Signature, IMAGE_NOT_COVERED, MISSING_KEY};
 use crate::tree::Tree;
 
 pub fn options(flags: &Parsed) -> Result<sign::Options> {
@@ -91,4 +91,23 @@ pub fn prepare(tree: &mut Tree, flags: &Parsed, report: &mut Report) -> Result<(
         tree[node].remove("value");
     }
     report.gate()
+}
+
+/// The lines after the listing, which name the last configuration signature and its key.
+pub fn summary(tree: &Tree, image: &Path, options: &sign::Options) -> String {
+    let last = Signature::all(&Fit::new(tree)).pop();
+    let Some(last) = last.filter(|last| last.of_configuration && options.signs()) else {
+        return String::new();
+    };
+    let line = |what: &str, file: &Path, node: &str| {
+        let line = format!("{what} written to '{}', node '{node}'", file.display());
+        format!("{}\n", printable(&line))
+    };
+    let mut lines = line("Signature", image, &tree.path(last.node));
+    if let Some(dtb) = &options.control_dtb {
+        let is_rsa = Scheme::of(&tree[last.node]).is_ok_and(|scheme| scheme.key.is_rsa());
+        let prefix = if is_rsa { "key-" } else { "" };
+        lines += &line("Public key", dtb, &format!("/signature/{prefix}{}", last.hint(tree)));
+    }
+    lines
 }
