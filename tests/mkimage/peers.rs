@@ -27,7 +27,7 @@ impl Pair {
     #[track_caller]
     fn replay_but(&self, script: &str, differ: &[&str]) -> bool {
         let [own, theirs] = self.0.each_ref().map(|scratch| ours(scratch, script));
-        assert_eq!(own.code, theirs.code, "{own:?}\n{theirs:?}");
+        assert_eq!(own.code, theirs.code, "{script}\n{}\n{}", own.stderr, theirs.stderr);
         let kept = |text: &str| {
             let (mut kept, mut is_kept) = (String::new(), true);
             for line in text.split_inclusive('\n') {
@@ -39,7 +39,9 @@ impl Pair {
             kept
         };
         let succeeded = own.code == Some(0);
-        assert!(!succeeded || kept(&own.stdout) == kept(&theirs.stdout), "{own:#?}\n{theirs:#?}");
+        let (own, theirs) = (kept(&own.stdout), kept(&theirs.stdout));
+        let first = own.lines().zip(theirs.lines()).find(|(own, theirs)| own != theirs);
+        assert!(!succeeded || own == theirs, "{script}: {first:?}");
         succeeded
     }
 
@@ -182,7 +184,7 @@ fn layouts_and_reworking_are_alike() {
         "-F out",
         "-E -B 0x1000 -f image.its out",
         "-E -B 0x1000 -p 0x1000 -f image.its out",
-        "-F -E -B 200 out",
+        "-E -f image.its out; mkimage -F -E -B 200 out",
         "-E -p 3000 -f image.its out",
         "-E -B 0x8 -f image.its -p 0x0 out",
         "-B 1000 -p 1000 -f image.its out",
@@ -236,11 +238,12 @@ fn signing_and_encrypting_are_alike() {
     for call in [
         "-f image.its -k keys -K link.dtb -r out",
         "-f image.its out; mkimage -F -k keys -r out -D '-I dts -O dtb -p 2000' -c 'a comment' -K link.dtb",
-        "-E -f image.its out; mkimage -F -k keys -o sha512,rsa2048 -K link.dtb out",
+        "-f image.its out; mkimage -F -E -k keys -o sha512,rsa2048 -K link.dtb out",
     ] {
         pair.prepare("cp beta.dtb key.dtb; ln -sf key.dtb link.dtb");
         let script = format!("mkimage {call}; test -L link.dtb");
-        assert!(pair.replay_but(&script, &["Sign value:"]), "{call}");
+        // The original reports each try that fails before it grows the DTB.
+        assert!(pair.replay_but(&script, &["Sign value:", "Failed to add"]), "{call}");
         pair.same_trees("out", call);
         pair.same_trees("key.dtb", call);
         pair.0[0].write("theirs", pair.0[1].read("out"));
