@@ -75,8 +75,9 @@ fn an_image_that_fails_to_verify_stops_the_build_and_is_removed() {
     let scratch = board();
     crate::support::keys::add_rsa(&scratch);
     let unsigned = "target-post-image BR2_PACKAGE_HOST_MKFIT_ITS=quickstart/image.its \
-                    BR2_PACKAGE_HOST_MKFIT_VERIFY_KEYS=keys/dev.crt";
-    make(&scratch, &format!("{unsigned} BR2_PACKAGE_HOST_MKFIT_BUILD_ARGS='--key keys/dev.key'")).ok();
+                    BR2_PACKAGE_HOST_MKFIT_VERIFY_KEYS=dev.pub";
+    make(&scratch, &format!("{unsigned} BR2_PACKAGE_HOST_MKFIT_BUILD_ARGS='--key keys/dev.key'"))
+        .ok();
     make(&scratch, unsigned).exits(2).says("FAILED").omits("post-image sees");
     assert!(!scratch.path("images/image.itb").exists());
 }

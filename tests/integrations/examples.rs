@@ -8,7 +8,9 @@ fn make_rebuilds_only_when_an_input_changes() {
     let scratch = with_examples(&["quickstart", "makefile"]);
     scratch.shell("make -C makefile verify").clean().says("image.itb: OK");
     for input in ["makefile/layout.h", "quickstart/Image", "quickstart/alpha.dts"] {
-        scratch.shell("touch -d '2 hours ago' */* && touch -d '1 hour ago' makefile/image.itb").ok();
+        scratch
+            .shell("touch -d '2 hours ago' */* && touch -d '1 hour ago' makefile/image.itb")
+            .ok();
         scratch.shell("touch quickstart/beta.dts && make -C makefile --question").ok();
         scratch.shell(&format!("touch {input} && make -C makefile")).ok().says("mkfit build");
     }

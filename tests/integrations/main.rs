@@ -58,7 +58,8 @@ fn assert_enough_to_build(copied: &[&str]) {
         }
         let source = fs::read_to_string(&path).unwrap();
         let code = source.split("#[cfg(test)]\nmod tests").next().unwrap();
-        for call in ["include_str!(", "include_bytes!("].iter().flat_map(|m| code.split(m).skip(1)) {
+        for call in ["include_str!(", "include_bytes!("].iter().flat_map(|m| code.split(m).skip(1))
+        {
             needed.extend(path.with_file_name(call.split('"').nth(1).unwrap()).canonicalize());
         }
         needed.push(path);

@@ -16,9 +16,7 @@ fn the_archive_is_reproducible_and_complete() {
     let archive = pack(&scratch, "first");
     assert!(archive.starts_with(&format!("first/mkfit-{VERSION}-")));
     let release = project("scripts/release");
-    scratch
-        .shell(&format!("umask 077; '{}' -o second --binary '{MKFIT}'", release.display()))
-        .ok();
+    scratch.shell(&format!("umask 077; '{}' -o second --binary '{MKFIT}'", release.display())).ok();
     scratch.shell("cmp first/*.tar.gz second/*.tar.gz; cd first; sha256sum --check *.sha256").ok();
 
     scratch.shell(&format!("mkdir usr; tar -xf {archive} -C usr --strip-components 1")).ok();
@@ -41,7 +39,8 @@ fn the_archive_is_reproducible_and_complete() {
 
 #[test]
 fn the_package_holds_all_that_the_compiler_reads() {
-    let mut command = Scratch::new().command(env!("CARGO"), "package --list --allow-dirty --offline");
+    let mut command =
+        Scratch::new().command(env!("CARGO"), "package --list --allow-dirty --offline");
     let listed = Run::of(command.current_dir(project(""))).ok().stdout;
     crate::assert_enough_to_build(&listed.lines().collect::<Vec<_>>());
 }
