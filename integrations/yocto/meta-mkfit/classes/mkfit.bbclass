@@ -21,7 +21,8 @@ def mkfit_checks(d):
         checks["do_assemble_fitimage"] = "mkfit_check_old_kernel_fit"
         if d.getVar("INITRAMFS_IMAGE"):
             checks["do_assemble_fitimage_initramfs"] = "mkfit_check_old_initramfs_fit"
-    if bb.data.inherits_class("kernel-uimage", d) and "uImage" in types:
+    # With KEEPUIMAGE the kernel's own makefiles write the uImage.
+    if bb.data.inherits_class("kernel-uimage", d) and "uImage" in types and d.getVar("KEEPUIMAGE") != "yes":
         checks["do_uboot_mkimage"] = "mkfit_check_uimage"
     if bb.data.inherits_class("uboot-sign", d) and d.getVar("UBOOT_FITIMAGE_ENABLE") == "1":
         # Before Yocto 5.3 a kernel recipe may inherit uboot-sign too, and builds no U-Boot.
