@@ -10,6 +10,7 @@ mod yocto;
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use support::{project, Scratch};
 
@@ -24,7 +25,7 @@ fn with_examples(names: &[&str]) -> Scratch {
     let scratch = Scratch::new();
     for name in names {
         for entry in fs::read_dir(project("examples").join(name)).unwrap().map(Result::unwrap) {
-            let path = std::path::Path::new(name).join(entry.file_name());
+            let path = Path::new(name).join(entry.file_name());
             if !path.to_string_lossy().contains(".itb") {
                 scratch.write(path, fs::read(entry.path()).unwrap());
             }
@@ -45,27 +46,31 @@ fn stand_ins() -> BTreeSet<String> {
     names_in(&scratch, "links")
 }
 
+fn files_below(path: &Path) -> Vec<PathBuf> {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| files_below(&entry.unwrap().path())).collect(),
+        Err(_) => vec![path.to_path_buf()],
+    }
+}
+
 /// Recipes copy only some of the checkout. This fails if the compiler read a file outside those.
 fn assert_enough_to_build(copied: &[&str]) {
     let root = project("").canonicalize().unwrap();
     let mut needed = vec![root.join("Cargo.toml"), root.join("Cargo.lock")];
     needed.extend(Some(root.join("build.rs")).filter(|script| script.exists()));
-    let mut pending = vec![root.join("src")];
-    while let Some(path) = pending.pop() {
-        if path.is_dir() {
-            pending.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
-            continue;
-        }
+    for path in files_below(&root.join("src")) {
         let source = fs::read_to_string(&path).unwrap();
         let code = source.split("#[cfg(test)]\nmod tests").next().unwrap();
         for call in ["include_str!(", "include_bytes!("].iter().flat_map(|m| code.split(m).skip(1))
         {
-            needed.extend(path.with_file_name(call.split('"').nth(1).unwrap()).canonicalize());
+            // With `concat!` the first string names a folder.
+            let included = path.with_file_name(call.split('"').nth(1).unwrap());
+            needed.extend(files_below(&included.canonicalize().unwrap()));
         }
         needed.push(path);
     }
     for path in needed {
         let is_copied = copied.iter().any(|name| path.starts_with(root.join(name)));
-        assert!(is_copied, "the recipe does not copy {}", path.display());
+        assert!(is_copied, "{} is left out", path.display());
     }
 }

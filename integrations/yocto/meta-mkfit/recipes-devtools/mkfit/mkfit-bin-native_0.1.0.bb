@@ -18,6 +18,16 @@ python () {
         d.setVarFlag("SRC_URI", "sha256sum", d.getVar("MKFIT_BINARY_SHA256"))
 }
 
+# BitBake checks the sum of a download, but not of a file:// address.
+python mkfit_check_archive() {
+    expected = d.getVar("MKFIT_BINARY_SHA256")
+    archive = bb.fetch2.localpath(d.getVar("SRC_URI").split()[0], d)
+    actual = bb.utils.sha256_file(archive)
+    if expected and actual != expected:
+        bb.fatal("%s has the SHA-256 %s, but MKFIT_BINARY_SHA256 is %s" % (archive, actual, expected))
+}
+do_unpack[prefuncs] += "mkfit_check_archive"
+
 do_configure[noexec] = "1"
 do_compile[noexec] = "1"
 
