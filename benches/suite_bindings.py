@@ -51,18 +51,18 @@ def run(bench: Bench) -> None:
 
     cold = bench.time(f"{check} {median}", runs=3, before="rm -rf cache")
     preparation = bench.time(f"{peers}/dt-mk-schema -j -o prepared.json {bindings}", runs=1)
-    bench.faster("Validate one board, with no cache", cold, "dt-mk-schema", preparation, 20)
-    bench.memory("Compile Linux's bindings", cold, 512)
+    bench.faster("validate one board, with no cache", cold, "dt-mk-schema", preparation, 20)
+    bench.memory("compile Linux's bindings", cold, 512)
 
     one = bench.time(f"{check} {median}")
-    bench.faster("Validate one board", one, "dt-validate", bench.time(f"{validate} {median}", runs=3), 10)
+    bench.faster("validate one board", one, "dt-validate", bench.time(f"{validate} {median}", runs=3), 10)
 
     # One peer process a core, with even shares of the work.
     shares = [shlex.join(boards[core :: bench.cores]) for core in range(bench.cores)]
     starts = [f"{validate} --json-output peer-{n}.json {share} & p{n}=$!" for n, share in enumerate(shares)]
     peer = bench.time("; ".join(starts + [f"wait $p{n}" for n in range(bench.cores)]), runs=1)
     ours = bench.time(f"{check} --format json {shlex.join(boards)} > ours.json")
-    job = f"Validate {len(boards)} arm64 boards"
+    job = f"validate {len(boards)} arm64 boards"
     bench.faster(job, ours, "dt-validate", peer, 50)
     bench.memory(job, ours, 512)
     compare(bench)

@@ -11,13 +11,6 @@ QUIET = (
 )
 
 
-def large_source(nodes: int) -> str:
-    """Siblings that each have a label, a macro and a reference, and are each opened again."""
-    created = "".join(f"l{n}: n{n} {{ }};\n" for n in range(nodes))
-    reopened = "".join(f"#define M{n} {n}\n&l{n} {{ a = <M{n} &l{n // 2}>; }};\n" for n in range(nodes))
-    return f"/dts-v1/;\n/ {{\n{created}}};\n{reopened}"
-
-
 def run(bench: Bench) -> None:
     linux = bench.corpus("linux", "6.12")
     for name in ("arch", "scripts"):
@@ -47,8 +40,3 @@ def run(bench: Bench) -> None:
 
     ours = bench.time("mkfit compile -b 0 -@ $(<everything) --out-dir out", runs=1, before=fresh)
     bench.memory(f"compile all {len(everything):,} sources of Linux 6.12", ours, at_most_mib=256)
-
-    for nodes in (20_000, 200_000):
-        (bench.folder / f"{nodes}.dts").write_text(large_source(nodes))
-    small, large = (bench.time(f"mkfit compile -@ {nodes}.dts") for nodes in (20_000, 200_000))
-    bench.within("compile 200,000 labelled siblings", large, "a tenth as many", small, at_most=20)

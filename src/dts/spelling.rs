@@ -18,8 +18,8 @@ pub enum Mark {
     Label(Name),
     /// A phandle, with its target as written.
     Reference(Name),
-    /// A path, with its target as written.
-    Path(Name),
+    /// A path that was written as a reference.
+    Path,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -128,7 +128,7 @@ fn value(bytes: &[u8], marks: &[(usize, Mark)], out: &mut String) {
                 out.extend(open.map(|_| brackets(piece).0));
             }
             Mark::Label(label) => out.extend([" ", label, ":"]),
-            Mark::Reference(_) | Mark::Path(_) => {}
+            Mark::Reference(_) | Mark::Path => {}
         }
         let Some((piece, piece_end)) = open.filter(|_| end > *start) else { continue };
         match (piece, mark) {

@@ -170,7 +170,7 @@ impl Resolver<'_> {
         let text = |name| self.draft.text(name).into();
         Some(match marked {
             Marked::Phandle(name) => Mark::Reference(text(name)),
-            Marked::Path(name) => Mark::Path(text(name)),
+            Marked::Path(_) => Mark::Path,
             Marked::Label(name) => Mark::Label(text(name)),
             Marked::Piece(piece) => Mark::Piece(piece),
             Marked::Payload(_) => return None,

@@ -160,7 +160,11 @@ impl<'a> Keys<'a> {
 
     /// Why `find` gave nothing, and what to do about it.
     pub fn explain_missing(&self, name: &str, rsa: bool) -> (String, String) {
-        let later = "or pass --sign-later and finish with `mkfit sign`";
+        let later = if self.options.as_mkimage {
+            "or give no key now, and sign later with -F"
+        } else {
+            "or pass --sign-later and finish with `mkfit sign`"
+        };
         match (&self.options.keys, &self.options.elsewhere) {
             (Some(KeySource::Folder(folder)), _) => {
                 let path = folder.join(format!("{name}.{}", self.endings(rsa)[0]));
