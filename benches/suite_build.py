@@ -28,9 +28,10 @@ def write_source(path: Path, kernel: Path, ramdisk: Path, boards: list[Path], ex
     path.write_text(f"/dts-v1/; / {{ {body} configurations {{ {configurations} }}; }};\n")
 
 
-def floor(files: list[Path]) -> str:
-    names = shlex.join(map(str, files))
-    return f"cat {names} >out & openssl dgst -sha256 {names}; wait"
+def floor(bench: Bench, files: list[Path]) -> str:
+    """Copying the files while another process hashes them."""
+    (bench.folder / "inputs").write_text("\0".join(map(str, files)))
+    return "xargs -0 -a inputs cat >out & xargs -0 -a inputs openssl dgst -sha256; wait"
 
 
 def run(bench: Bench) -> None:
@@ -47,7 +48,7 @@ def run(bench: Bench) -> None:
         write_source(its, kernel, ramdisk, boards(count))
         job = f"build, {count:,} DTBs"
         ours = bench.time(build, runs=15, before=clean)
-        copying = bench.time(floor([kernel, ramdisk, *boards(count)]), runs=15, before=clean)
+        copying = bench.time(floor(bench, [kernel, ramdisk, *boards(count)]), runs=15, before=clean)
         peer = bench.time("mkimage -f image.its out", runs=3 if count < 1000 else 1, limit=PEER_LIMIT, before=clean)
         bench.faster(job, ours, "mkimage", peer, target)
         bench.within(job, ours, "cat and sha256", copying, 1.5)
@@ -56,7 +57,7 @@ def run(bench: Bench) -> None:
     bench.shell(f"for _ in $(seq 41); do cat {shlex.quote(str(ramdisk))}; done >large; truncate -s 1536M large; sync")
     write_source(its, kernel, bench.folder / "large", boards(8))
     job, ours = "build, 1.5 GiB payload", bench.time(build, runs=3, before=clean)
-    copying = bench.time(floor([kernel, bench.folder / "large"]), runs=3, before=clean)
+    copying = bench.time(floor(bench, [kernel, bench.folder / "large"]), runs=3, before=clean)
     bench.within(job, ours, "cat and sha256", copying, 1.5)
     bench.memory(job, ours, 32)
 

@@ -5,7 +5,7 @@ mod initramfs;
 mod legacy;
 
 pub use appended::{check_carrier, check_option, check_self_sufficient, Support, LEFT_OUT};
-pub use initramfs::check_init;
+pub use initramfs::{check_archive, check_init};
 pub use legacy::check_uimage;
 
 use crate::diagnostic::Rule;
@@ -17,6 +17,7 @@ pub static UNALIGNED_NOLOAD: Rule = Rule::warning(
 
 pub static RULES: &[&Rule] = &[
     &UNALIGNED_NOLOAD,
+    &initramfs::UNREADABLE,
     &initramfs::NO_INIT,
     &appended::SUPPORT_OFF,
     &appended::MISPLACED,

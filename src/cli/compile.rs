@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::bindings::BindingArgs;
-use super::global::Global;
+use super::global::{Format, Global};
 use super::source::SourceArgs;
 use super::{values, Reply};
-use crate::diagnostic::{Report, Result};
+use crate::diagnostic::{Error, Report, Result};
 use crate::dtb::WriteOptions;
 use crate::dts;
 use crate::ops::compile::{self, Destination, Request};
@@ -62,11 +62,15 @@ fn alignment(text: &str) -> Result<u32, String> {
         .ok_or("it is not a power of two".into())
 }
 
-pub fn run(args: &Args, _global: &Global, report: &mut Report) -> Result<Reply> {
+pub fn run(args: &Args, global: &Global, report: &mut Report) -> Result<Reply> {
+    if global.format == Format::Json
+        && args.output.as_ref().is_some_and(|file| file.as_os_str() == "-")
+    {
+        return Err(Error::usage("-o - and --format json cannot share stdout"));
+    }
     let request = Request {
         sources: args.sources.clone(),
         destination: match (&args.output, &args.out_dir) {
-            (Some(file), _) if file.as_os_str() == "-" => Destination::File("/dev/stdout".into()),
             (Some(file), _) => Destination::File(file.clone()),
             (_, Some(folder)) => Destination::Folder(folder.clone()),
             _ => Destination::BesideSources,

@@ -1,13 +1,13 @@
 //! The options that every subcommand takes.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::ValueEnum;
 
 use crate::check;
-use crate::diagnostic::{did_you_mean, Baseline, Error, Policy, Report, Result};
-use crate::payload::{read_file, write_file};
+use crate::diagnostic::{did_you_mean, rule, Baseline, Error, Policy, Report, Result};
+use crate::payload::{read_file, write_file, Output, Payload};
 
 const MAX_BASELINE: u64 = 256 << 20;
 
@@ -68,7 +68,12 @@ impl Global {
             Some(path) if path.exists() && !self.update_baseline => {
                 Some(Baseline::parse(&read_file(path, MAX_BASELINE)?, path)?)
             }
-            Some(_) => Some(Baseline::recording()),
+            Some(path) => {
+                // Better to fail now than after other outputs are replaced.
+                refuse_other_file(path)?;
+                Output::create(path, 0)?;
+                Some(Baseline::recording())
+            }
             None => None,
         };
         let silenced = self.allow.iter().map(|name| (name.clone(), false));
@@ -84,11 +89,24 @@ impl Global {
     pub fn record_baseline(&self, report: &Report) -> Result<()> {
         match (&self.baseline, &report.policy().baseline) {
             (Some(path), Some(baseline)) if baseline.is_recording() && !report.failed() => {
+                refuse_other_file(path)?;
                 write_file(path, Baseline::serialize(report.known()).as_bytes())
             }
             _ => Ok(()),
         }
     }
+}
+
+/// A baseline replaces only a baseline, never an input or an output that was given the same name.
+fn refuse_other_file(path: &Path) -> Result<()> {
+    if path.is_file() && !matches!(Payload::open(path)?.read(0, 1)?[..], [] | [b'{']) {
+        return Err(Error::new(
+            &rule::IO,
+            path,
+            format!("{} is not a baseline, and would be lost", path.display()),
+        ));
+    }
+    Ok(())
 }
 
 pub fn rule_name(name: &str) -> Result<String, String> {

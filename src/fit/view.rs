@@ -215,10 +215,10 @@ impl<'a> Image<'a> {
         self.address("entry")
     }
 
-    /// A quoted number can happen to be as long as two cells; it is no address.
+    /// A quoted number can happen to be as long as one or two cells; it is no address.
     fn address(&self, property: &str) -> Option<u64> {
         let quoted = |value: &Value| {
-            value.len() == 8
+            (value.len() == 8 || value.bytes().starts_with(b"0x"))
                 && value
                     .as_str()
                     .is_some_and(|text| text.bytes().all(|byte| byte.is_ascii_alphanumeric()))

@@ -15,7 +15,7 @@ use crate::boot::Arch;
 use crate::diagnostic::{Report, Result};
 use crate::dts::{self, Compiler};
 use crate::payload::compress::Compression;
-use crate::payload::{depfile, refuse_overwriting, write_file, Output, Payload};
+use crate::payload::{depfile, refuse_overwriting, Output, Payload};
 
 /// The header that the file gets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -111,12 +111,16 @@ fn commit(all: &[Made], inputs: &[PathBuf], options: &Options, report: &mut Repo
         .filter(|_| options.depfile.is_some())
         .map(|output| depfile::render(output, inputs()));
     let rules = rules.collect::<Result<Vec<_>>>()?.concat();
+    let depfile = options.depfile.as_deref().map(|path| {
+        refuse_overwriting(path, outputs()).and_then(|()| Output::prepare(path, &rules.into()))
+    });
+    let depfile = depfile.transpose()?;
     report.timed("write", |_| {
         for made in all {
             let files = made.files().map(|(path, bytes)| Output::prepare(path, bytes));
             files.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Output::commit)?;
         }
-        options.depfile.iter().try_for_each(|path| write_file(path, &rules))
+        depfile.map_or(Ok(()), Output::commit)
     })
 }
 

@@ -10,7 +10,7 @@ use crate::diagnostic::progress::Task;
 use crate::diagnostic::{Error, IoContext, Report, Result};
 use crate::dtb::{self, WriteOptions};
 use crate::dts::{self, Compiled, Compiler};
-use crate::payload::{depfile, refuse_overwriting, write_file};
+use crate::payload::{depfile, refuse_overwriting, write_file, Output};
 
 pub struct Request {
     /// `-` is the standard input.
@@ -42,6 +42,18 @@ pub struct Written {
 /// A source that fails is reported, and does not stop the others.
 pub fn run(request: &Request, report: &mut Report) -> Result<Vec<Written>> {
     let jobs = plan(request)?;
+    // A depfile that cannot be written must fail the run before any DTB is replaced.
+    let depfile = request.depfile.as_deref().map(|path| {
+        refuse_overwriting(
+            path,
+            jobs.iter().flat_map(|(source, output)| [*source, output.as_path()]),
+        )?;
+        if let Destination::Folder(folder) = &request.destination {
+            std::fs::create_dir_all(folder).writing(folder)?;
+        }
+        Output::create(path, 0).map(|output| (path, output))
+    });
+    let depfile = depfile.transpose()?;
     let compiler = Compiler::new(request.options.clone());
     let bindings = match &request.bindings[..] {
         [] => None,
@@ -67,13 +79,14 @@ pub fn run(request: &Request, report: &mut Report) -> Result<Vec<Written>> {
         report.merge(findings, Some(&source.to_string_lossy()));
         written.extend(outcome);
     }
-    if let Some(path) = request.depfile.as_ref().filter(|_| !report.failed()) {
+    if let Some((path, output)) = depfile.filter(|_| !report.failed()) {
         let rule = |it: &Written| {
             depfile::render(&it.output, it.dependencies.iter().map(PathBuf::as_path))
         };
         let inputs = written.iter().flat_map(|it| it.dependencies.iter().chain([&it.output]));
         refuse_overwriting(path, inputs.map(PathBuf::as_path))?;
-        write_file(path, &written.iter().map(rule).collect::<Result<Vec<_>>>()?.concat())?;
+        output.write_at(0, &written.iter().map(rule).collect::<Result<Vec<_>>>()?.concat())?;
+        output.commit()?;
     }
     Ok(written)
 }

@@ -105,7 +105,21 @@ pub fn run(request: &Request, image: &ImageOptions, report: &mut Report) -> Resu
     );
     let source =
         request.emit_its.as_deref().map(|path| emit::prepare(&plan, path, &inputs)).transpose()?;
-    let image = assemble(Draft::new(plan.tree, inputs), &request.output, image, report)?;
+    // With its overlays merged, a board is no longer what its source alone gives.
+    let is_source =
+        |path: &Path| !request.merge_overlays && inputs::has_extension(path, &boards::SOURCES);
+    let sources = plan
+        .images
+        .iter()
+        .filter(|(_, data)| is_source(&data.path))
+        .map(|(node, data)| (*node, data.path.clone()));
+    let options = dts::Options { symbols: boards.have_symbols, ..request.source.clone() };
+    let image = assemble(
+        Draft::new(plan.tree, inputs).compiled_from(sources, &options),
+        &request.output,
+        image,
+        report,
+    )?;
     source.map_or(Ok(()), emit::Source::commit)?;
     Ok(Packed { image, notes: kernel.notes })
 }

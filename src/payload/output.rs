@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::os::fd::{BorrowedFd, RawFd};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
@@ -15,27 +16,37 @@ const MAX_LINKS: usize = 40;
 pub struct Output {
     path: PathBuf,
     file: File,
-    /// The waiting file and its final name; none for a device or a pipe.
-    rename: Option<(Temporary, PathBuf)>,
+    ending: Ending,
+}
+
+/// How the finished file reaches its place.
+enum Ending {
+    Rename(Temporary, PathBuf),
+    /// Copied to a device or a pipe, which is opened only then.
+    Stream,
+    /// Copied to one of our own descriptors, at the position where the shell left it.
+    Descriptor(File),
 }
 
 impl Output {
-    /// Starts an output of `length` zero bytes. A symbolic link is written through.
+    /// Starts an output of `length` zero bytes. A symbolic link is written through; `-` is stdout.
     pub fn create(path: &Path, length: u64) -> Result<Self> {
-        let target = match fs::metadata(path) {
-            Ok(old) if old.is_dir() => Err(io::Error::other("it is a folder")),
-            Ok(old) if !old.is_file() => Ok(None),
-            _ => follow_links(path),
-        };
-        let (file, rename) = match target.writing(path)? {
-            None => (tempfile::tempfile().writing(&std::env::temp_dir())?, None),
-            Some(target) => {
+        let path = if path == Path::new("-") { Path::new("/dev/stdout") } else { path };
+        let nameless = || tempfile::tempfile().writing(&std::env::temp_dir());
+        let (target, descriptor) = follow_links(path).writing(path)?;
+        let (file, ending) = match (descriptor, fs::metadata(path)) {
+            (Some(descriptor), _) => (nameless()?, Ending::Descriptor(descriptor)),
+            (_, Ok(old)) if old.is_dir() => {
+                return Err(io::Error::other("it is a folder")).writing(path)
+            }
+            (_, Ok(old)) if !old.is_file() => (nameless()?, Ending::Stream),
+            _ => {
                 let (file, temporary) = Temporary::create_beside(&target).writing(path)?;
-                (file, Some((temporary, target)))
+                (file, Ending::Rename(temporary, target))
             }
         };
         allocate(&file, length).writing(path)?;
-        Ok(Self { path: path.into(), file, rename })
+        Ok(Self { path: path.into(), file, ending })
     }
 
     /// An output that holds `payload` and only waits for `commit`.
@@ -65,15 +76,13 @@ impl Output {
     }
 
     pub fn commit(mut self) -> Result<()> {
-        if let Some((temporary, target)) = self.rename {
-            return temporary.rename(&target).writing(&self.path);
-        }
-        // A plain file here is one that the shell has opened, perhaps with `>>`.
-        let mut stream = File::options()
-            .write(true)
-            .append(self.path.is_file())
-            .open(&self.path)
-            .writing(&self.path)?;
+        let mut stream = match self.ending {
+            Ending::Rename(temporary, target) => {
+                return temporary.rename(&target).writing(&self.path)
+            }
+            Ending::Stream => File::options().write(true).open(&self.path).writing(&self.path)?,
+            Ending::Descriptor(descriptor) => descriptor,
+        };
         io::copy(&mut self.file, &mut stream).map(drop).writing(&self.path)
     }
 }
@@ -84,45 +93,48 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
     output.commit()
 }
 
-/// Refuses an output that would replace one of the run's inputs.
+/// Refuses an output that would replace one of the run's inputs, or another of its outputs.
 pub fn refuse_overwriting<'a>(
     output: &Path,
     inputs: impl IntoIterator<Item = &'a Path>,
 ) -> Result<()> {
-    let identity = |path: &Path| {
-        fs::metadata(path).ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()))
-    };
-    let Some(old) = identity(output) else { return Ok(()) };
-    match inputs.into_iter().find(|input| identity(input) == Some(old)) {
-        None => Ok(()),
-        Some(input) => {
-            let message = format!(
-                "the output {} is also the input {}, which would be lost",
-                output.display(),
-                input.display()
-            );
-            Err(Error::from(
-                Finding::new(&rule::IO, message).in_file(output).help("name another output"),
-            ))
+    let identity =
+        |path: &Path| fs::metadata(path).ok().map(|file| (file.is_file(), file.dev(), file.ino()));
+    let old = identity(output);
+    let is_same = |other: &&Path| match old {
+        Some((is_file, ..)) => is_file && identity(other) == old,
+        None => {
+            other.file_name() == output.file_name()
+                && identity(&other.with_file_name(".")) == identity(&output.with_file_name("."))
         }
-    }
+    };
+    let Some(input) = inputs.into_iter().find(is_same) else { return Ok(()) };
+    let kind = if old.is_some() { "input" } else { "output" };
+    let message = format!(
+        "the output {} is also the {kind} {}, which would be lost",
+        output.display(),
+        input.display()
+    );
+    Err(Error::from(Finding::new(&rule::IO, message).in_file(output).help("name another output")))
 }
 
-/// Unlike `canonicalize`, this also follows a link to a file that does not exist yet. It gives
-/// nothing for an open descriptor such as `/dev/stdout`, which has no name of its own to replace.
-fn follow_links(path: &Path) -> io::Result<Option<PathBuf>> {
-    let is_descriptor = |link: &Path| {
-        link.parent()
-            .and_then(|folder| folder.canonicalize().ok())
-            .is_some_and(|folder| folder.starts_with("/proc"))
+/// Unlike `canonicalize`, this also follows a link to a file that does not exist yet. It stops at
+/// one of our own descriptors, such as `/dev/stdout`, and gives a copy of that.
+fn follow_links(path: &Path) -> io::Result<(PathBuf, Option<File>)> {
+    let descriptor = |link: &Path| {
+        let number: RawFd = link.file_name()?.to_str()?.parse().ok()?;
+        (link.parent()?.canonicalize().ok()? == Path::new("/proc/self/fd").canonicalize().ok()?)
+            .then_some(number)
     };
     let mut path = path.to_path_buf();
     for _ in 0..MAX_LINKS {
-        match fs::read_link(&path) {
-            Ok(_) if is_descriptor(&path) => return Ok(None),
-            Ok(target) => path = path.with_file_name(target),
-            Err(_) => return Ok(Some(path)),
+        let Ok(target) = fs::read_link(&path) else { return Ok((path, None)) };
+        if let Some(number) = descriptor(&path) {
+            // SAFETY: its link was just read, so the descriptor is open, and it is only duplicated.
+            let copy = unsafe { BorrowedFd::borrow_raw(number) }.try_clone_to_owned()?;
+            return Ok((path, Some(copy.into())));
         }
+        path = path.with_file_name(target);
     }
     Err(io::Error::other("its symbolic links form a loop"))
 }

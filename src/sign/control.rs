@@ -6,9 +6,10 @@ use rsa::traits::PublicKeyParts;
 use rsa::BigUint;
 
 use super::key::widen;
-use super::{PublicKey, UNUSABLE_KEY};
-use crate::diagnostic::Result;
+use super::{PublicKey, BOARD_WOULD_REFUSE, UNUSABLE_KEY};
+use crate::diagnostic::{Report, Result};
 use crate::dtb::{self, Header, WriteOptions};
+use crate::fit::Fit;
 use crate::payload::{read_file, Output, Payload};
 use crate::tree::{Node, NodeId, Tree, Value};
 
@@ -93,6 +94,37 @@ impl ControlDtb {
             })
         };
         nodes.iter().map(read).collect()
+    }
+
+    /// Reports the first demand that an image's signatures, going by their hints, do not meet.
+    pub fn report_unmet(&self, fit: &Fit, report: &mut Report) {
+        let (tree, keys) = (fit.tree, self.keys().unwrap_or_default());
+        let required = |kind| {
+            keys.iter().filter(move |key| key.required == Some(kind)).map(|key| key.name.as_str())
+        };
+        let signed = |node: NodeId| {
+            tree[node].has("value").then(|| tree[node].string("key-name-hint")).flatten()
+        };
+        for &configuration in &fit.configurations {
+            let hints: Vec<&str> = configuration.signatures().filter_map(signed).collect();
+            let (met, unmet): (Vec<_>, Vec<_>) =
+                required(Required::Configurations).partition(|name| hints.contains(name));
+            let bare = || {
+                fit.images_of(configuration)
+                    .into_iter()
+                    .find(|image| !image.signatures().any(|node| signed(node).is_some()))
+            };
+            let (node, demand, help) = match (unmet.first(), required(Required::Images).next().and_then(|_| bare())) {
+                (Some(name), _) if met.is_empty() || !self.any_key_suffices() => {
+                    (configuration.id, format!("a signature by `{name}` on configuration `{}`", configuration.name), "sign with that key too, or set `required-mode = \"any\";` in the DTB's /signature")
+                }
+                (_, Some(image)) => (image.id, format!("a signature on image `{}`", image.name), "give every image a signature node"),
+                _ => continue,
+            };
+            let message =
+                format!("{} now requires {demand}, and there is none", self.path.display());
+            return report.add(tree.finding(&BOARD_WOULD_REFUSE, node, message).help(help));
+        }
     }
 
     pub fn add_key(&mut self, key: &BoardKey) {

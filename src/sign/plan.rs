@@ -55,6 +55,10 @@ impl<'a> Plan<'a> {
         hashes::reserve(tree);
         let fit = Fit::new(tree);
         let (scope, signatures) = (Scope::new(&fit, options, &keys)?, Signature::all(&fit));
+        // The rules explain a node that is not.
+        let are_sound = signatures.iter().all(|signature| {
+            Scheme::of(&tree[signature.node]).is_ok() || signature.value(tree).is_some()
+        });
         let mut entries = Vec::new();
         for signature in signatures.into_iter().filter(|&signature| scope.has_owner(signature)) {
             match choose(tree, signature, options, &scope, &mut keys) {
@@ -74,6 +78,7 @@ impl<'a> Plan<'a> {
             && entries.is_empty()
             && ciphers.is_empty()
             && !report.failed()
+            && are_sound
         {
             return Err(Error::new(
                 &MISSING_KEY,
@@ -190,6 +195,11 @@ impl<'a> Plan<'a> {
         self.ciphers.iter().for_each(|cipher| {
             control.add_cipher_key(&cipher.name, &cipher.key, cipher.named_iv.as_deref())
         });
+        // In these cases the user knows that more signing is to come.
+        if !self.options.as_mkimage && !self.options.later && self.options.configurations.is_empty()
+        {
+            control.report_unmet(&Fit::new(tree), report);
+        }
         control.prepare().map(Some)
     }
 }

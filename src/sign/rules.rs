@@ -51,6 +51,12 @@ pub static KEY_NOT_REQUIRED: Rule = Rule::warning(
     "The control DTB marks no key as required, so the board boots anything, bad signatures too. mkfit still checks against its keys.",
 );
 
+pub static BOARD_WOULD_REFUSE: Rule = Rule::warning(
+    "board-would-refuse",
+    "After -K, the control DTB requires a signature that this image lacks: every required configuration key must sign each configuration, unless /signature has `required-mode = \"any\"`, and a required image key demands a signature on every image.",
+)
+.console(REFUSED);
+
 pub static UNUSED_KEY: Rule = Rule::warning(
     "unused-key",
     "One of several keys given to `verify` signed nothing in the image.",
@@ -65,5 +71,6 @@ pub static RULES: &[&Rule] = &[
     &IMAGE_NOT_COVERED,
     &CONFIGURATION_NOT_SIGNED,
     &KEY_NOT_REQUIRED,
+    &BOARD_WOULD_REFUSE,
     &UNUSED_KEY,
 ];

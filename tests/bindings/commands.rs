@@ -47,11 +47,11 @@ fn a_mistake_in_an_include_is_shown_once_at_its_line() {
 fn compile_and_pack_validate_when_asked() {
     let bench = Bench::new();
     bench.board("board", "&uart { acme,fifo-depth = <32>; };");
-    for command in ["compile board.dts", "pack --kernel Image --load 0x40200000 --dtb board.dtb"] {
+    for command in ["compile board.dts", "pack --kernel Image --load 0x40200000 --dtb board.dts"] {
         let run = |more| bench.without_core(&format!("{command} -o out {more}"));
         run("--bindings acme --deny binding-value").refuses("binding-value");
         assert!(!bench.path("out").exists());
-        run("--bindings acme").warns("binding-value").says("must be 16 or 64");
+        run("--bindings acme").warns("binding-value").says("must be 16 or 64").says("board.dts:");
         run("").ok().omits("binding-value");
         std::fs::remove_file(bench.path("out")).unwrap();
     }

@@ -178,3 +178,19 @@ fn uboot_really_fails_on_what_the_rules_refuse() {
             .says(console);
     }
 }
+
+#[test]
+#[ignore = "needs Debian's kernels"]
+fn real_kernels_tell_their_length_and_where_they_unpack() {
+    let scratch = real("");
+    scratch
+        .shell("head -c 3M linux >cut; mv cut linux; mkfit build image.its")
+        .warns("truncated-kernel");
+
+    let debian = corpus("netboot", "armhf").join("text/debian-installer/armhf");
+    scratch.link("zImage", debian.join("vmlinuz"));
+    scratch.link("bone.dtb", debian.join("dtbs/am335x-boneblack.dtb"));
+    let pack = "pack --kernel zImage --dtb bone.dtb --load 0x80008000 -o bone.itb --allow kernel-too-large --dtb-load";
+    scratch.mkfit(&format!("{pack} 0x80800000")).warns("load-overlap").says("unpacks itself");
+    scratch.mkfit(&format!("{pack} 0x88000000")).ok().omits("warning");
+}

@@ -85,6 +85,28 @@ fn mistakes_in_the_structure() {
         ("fdt = \"fdt-a\"", "fdt = \"ramdisk\"", "error[wrong-image-type]", "flat_dt"),
         ("fdt = \"fdt-b\"", "fdt = \"fdt-a\"", "warning[unused-image]", "`fdt-b`"),
         ("kernel = \"kernel\";", "", "warning[nothing-to-boot]", "`first`"),
+        ("load = <0x40400000>", "load = \"0x0\"", "error[wrong-value-type]", "without quotes"),
+        ("os = \"linux\";\n", "os = \"qnx\";\n", "error[wrong-os]", "qnx"),
+        ("os = \"linux\"; load", "os = \"invalid\"; load", "warning[unknown-value]", "invalid"),
+        ("\"kernel\"; arch", "\"firmware\"; arch", "error[wrong-image-type]", "firmware"),
+        (
+            "entry = <0x40400000>",
+            "entry = <0x40400040>",
+            "warning[entry-outside]",
+            "0x40 bytes past",
+        ),
+        (
+            "\"sha256\";",
+            "\"sha256\"; signature { algo = \"sha256,rsa2048\"; };",
+            "error[misplaced-node]",
+            "hash-1/signature",
+        ),
+        (
+            "ramdisk = \"ramdisk\";",
+            "ramdisk = \"ramdisk\"; cipher { algo = \"aes256\"; };",
+            "error[misplaced-node]",
+            "child of an image",
+        ),
         ("sha256", "crc32", "warning[weak-hash]", "crc32"),
         (
             "0x40400000>; entry = <0x40400000",
@@ -117,6 +139,8 @@ fn payloads_that_are_not_what_they_should_be() {
     scratch.write("cut.dtb", &scratch.read("alpha.dtb")[..500]);
     scratch.write("zboot", zboot);
     scratch.write("empty", "");
+    scratch.write("page", "\n<!DOCTYPE html>\n<title>404</title>");
+    scratch.write("cut.zImage", &scratch.read("zImage")[..1500]);
     let packed = |file: &str| {
         changed(
             &scratch,
@@ -132,6 +156,9 @@ fn payloads_that_are_not_what_they_should_be() {
     for (old, new, rule, mention) in [
         ("Image", "zboot", "wrong-format", "EFI zboot"),
         ("Image", "alpha.dtb", "wrong-format", "DTB"),
+        ("Image", "boot.cmd", "wrong-format", "text"),
+        ("Image", "cut.zImage", "truncated-kernel", "there are 1500"),
+        ("initramfs.cpio.gz", "page", "placeholder-payload", "web page"),
         ("initramfs.cpio.gz", "uImage", "wrong-format", "uImage"),
         ("alpha.dtb", "cut.dtb", "bad-dtb", "truncated"),
         ("alpha.dtb", "empty", "placeholder-payload", "empty"),
@@ -216,6 +243,9 @@ fn a_uboot_config_turns_guesses_into_facts() {
         .refuses("uboot-lacks")
         .says("CONFIG_OF_LIBFDT_OVERLAY");
     changed(&scratch, "kernel {", "kernel@1 {", with("FIT", "FIT")).clean();
+    changed(&scratch, "Test", "Test", with("CONFIG_GZIP", "CONFIG_RISCV"))
+        .refuses("uboot-lacks")
+        .says("built for riscv");
     let signing = with("CONFIG_GZIP", "CONFIG_FIT_SIGNATURE=y\nCONFIG_RSA");
     changed(&scratch, "kernel {", "kernel@1 {", signing).refuses("unit-address");
     let pss = "ramdisk = \"ramdisk\"; signature { algo = \"sha256,rsa2048\"; padding = \"pss\"; key-name-hint = \"dev\"; };";

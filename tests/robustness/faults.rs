@@ -78,7 +78,8 @@ fn links_devices_and_pipes_are_written_through() {
              mkfit {command} -o link; test -L link; cmp plain real/file
              mkfit {command} -o /dev/null; test -c /dev/null
              mkfit {command} -o pipe & cmp plain pipe; wait $!; test -p pipe
-             mkfit {command} -o /dev/stdout | cmp - plain
+             mkfit {command} -o /dev/stdout | cmp - plain; mkfit {command} -o - | cmp - plain
+             (echo a; mkfit {command} -o /dev/stdout; echo z) >log; (echo a; cat plain; echo z) | cmp - log
              echo first >log; mkfit {command} -o /dev/stdout >>log; (echo first; cat plain) | cmp - log"
         ))
         .ok();
@@ -210,4 +211,40 @@ fn of_two_builds_at_once_one_is_left_whole() {
     )
     .clean();
     assert_eq!(temporary_files(&scratch), 0);
+}
+
+#[test]
+fn a_second_output_never_costs_the_first_or_an_input() {
+    let scratch = prepared();
+    scratch.write("out", "older");
+    let appended = "build image.its --appended --load 0x40200000";
+    for command in ["build image.its", "compile alpha.dts", appended] {
+        for rest in [
+            "--depfile nowhere/deps",
+            "--depfile out",
+            "--baseline nowhere/known",
+            "--baseline out --update-baseline",
+        ] {
+            scratch.mkfit(&format!("{command} -o out {rest}")).refuses("io");
+            assert_untouched(&scratch);
+        }
+        scratch
+            .mkfit(&format!("{command} -o new --depfile ./new"))
+            .refuses("io")
+            .says("is also the output");
+    }
+}
+
+#[test]
+fn an_initramfs_that_linux_cannot_unpack_is_refused() {
+    let scratch = prepared();
+    scratch.write("cut", &scratch.read("initramfs.cpio.gz")[..1500]);
+    scratch.write("odc", "070707000000");
+    scratch.write("tar", [&[b'a'; 257][..], b"ustar"].concat());
+    for (file, cause) in [("cut", "damaged"), ("odc", "newc"), ("tar", "tar file")] {
+        scratch
+            .mkfit(&format!("{} --initramfs {file} -o out", WRITERS[1]))
+            .refuses("unreadable-initramfs")
+            .says(cause);
+    }
 }

@@ -210,3 +210,17 @@ fn encrypting_is_reproducible_and_never_skipped() {
         tree["/images/kernel/cipher:iv"]
     );
 }
+
+#[test]
+fn a_control_dtb_that_would_refuse_the_image_is_reported() {
+    let scratch = with_keys(&usual());
+    scratch.mkfit("build image.its -k keys -K control.dtb").clean();
+    edit(&scratch, "\"dev\"", "\"other\"");
+    scratch
+        .mkfit("build image.its -k others -K control.dtb")
+        .warns("board-would-refuse")
+        .says("by `dev`")
+        .says("required-mode");
+    edit(&scratch, "algo = \"sha256,", "padding = \"pkcs1.5\"; algo = \"sha256,");
+    scratch.mkfit("build image.its -k others").refuses("unknown-algorithm").omits("missing-key");
+}

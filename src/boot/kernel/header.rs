@@ -33,6 +33,8 @@ pub struct Kernel {
     pub memory_size: Option<u64>,
     /// A zImage's own length, which is where it looks for a DTB.
     pub file_size: Option<u64>,
+    /// Where an Image's last EFI section ends in the file.
+    pub efi_size: Option<u64>,
     pub big_endian: bool,
 }
 
@@ -44,6 +46,7 @@ impl Kernel {
             text_offset: None,
             memory_size: None,
             file_size: None,
+            efi_size: None,
             big_endian: false,
         }
     }
@@ -68,9 +71,22 @@ fn image(head: &[u8]) -> Option<Kernel> {
     Some(Kernel {
         text_offset: if is_old { Some(0x8_0000) } else { little(head, 8, 8) },
         memory_size,
+        efi_size: efi_size(head),
         big_endian: little(head, 24, 8)? & 1 == 1,
         ..Kernel::new(format, Some(arch))
     })
+}
+
+fn efi_size(head: &[u8]) -> Option<u64> {
+    let header = little(head, 0x3c, 4)? as usize;
+    if !has(head, 0, b"MZ") || header > HEAD || !has(head, header, b"PE\0\0") {
+        return None;
+    }
+    let table = header + 24 + little(head, header + 20, 2)? as usize;
+    let sections = (0..little(head, header + 6, 2)? as usize).map(|index| table + 40 * index);
+    sections
+        .map_while(|section| Some(little(head, section + 16, 4)? + little(head, section + 20, 4)?))
+        .max()
 }
 
 fn bzimage(head: &[u8]) -> Option<Kernel> {

@@ -8,7 +8,7 @@ mod zimage;
 pub use config::embedded_config;
 pub use elf::{Elf, Section};
 pub use header::{bzimage_layout, identify, zboot_contents, Format, Kernel, HEAD};
-pub use zimage::zimage_footprint;
+pub use zimage::{zimage_footprint, Footprint};
 
 /// An unsigned field of `width` bytes.
 fn field(bytes: &[u8], offset: usize, width: usize, big_endian: bool) -> Option<u64> {

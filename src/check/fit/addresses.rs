@@ -2,6 +2,7 @@
 
 use super::context::Context;
 use super::memory_map::kernel_alignment;
+use crate::boot::kernel::Format;
 use crate::boot::{Arch, ImageType, Os};
 use crate::diagnostic::{size, Result, Rule};
 use crate::fit::format::DATA;
@@ -85,7 +86,7 @@ pub fn address_too_wide(context: &mut Context) -> Result<()> {
 
 pub static ENTRY_OUTSIDE: Rule = Rule::error(
     "entry-outside",
-    "`entry` lies outside the image, so the processor jumps to memory that holds no code. For anything but Linux it may be a virtual address, and is a warning. The `entry` of a kernel_noload counts from the image's start.",
+    "`entry` lies outside the image, so the processor jumps to memory that holds no code. For anything but Linux it may be a virtual address, and is a warning; so is an entry inside an Image or a zImage, past its first byte. The `entry` of a kernel_noload counts from the image's start.",
 )
 .console("\"Synchronous Abort\" handler, esr 0x02000000");
 
@@ -106,7 +107,24 @@ pub fn entry_outside(context: &mut Context) -> Result<()> {
         };
         let is_x86 = matches!(image.arch(), Some(Arch::X86 | Arch::X86_64));
         let is_run = is_started || (context.has_role(image, Role::Firmware) && entry != 0);
-        if is_run && !is_x86 && entry.wrapping_sub(start) & mask >= length {
+        let (offset, format) = (
+            entry.wrapping_sub(start) & mask,
+            context.content(image).kernel().map(|kernel| kernel.format),
+        );
+        if is_started
+            && (1..length).contains(&offset)
+            && matches!(format, Some(Format::ZImage | Format::Arm64Image | Format::RiscvImage))
+        {
+            let finding = context.about(
+                &ENTRY_OUTSIDE,
+                image,
+                "entry",
+                format!(
+                    "has its entry {offset:#x} bytes past its start, where such a kernel has none"
+                ),
+            );
+            context.add_graded(false, finding.help(format!("set `entry` to {start:#x}")));
+        } else if is_run && !is_x86 && offset >= length {
             let problem = format!(
                 "has its entry at {entry:#x}, outside its own bytes at {start:#x}..{:#x}",
                 start.saturating_add(length)

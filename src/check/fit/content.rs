@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rayon::prelude::*;
 
 pub use super::board::Board;
-use crate::boot::kernel::{self, Kernel};
+use crate::boot::kernel::{self, Footprint, Format, Kernel};
 use crate::boot::ImageType;
 use crate::diagnostic::{rule, Error, Result};
 use crate::dtb::{self, Header};
@@ -33,11 +33,15 @@ pub struct Content {
     pub kind: Kind,
     /// The size of that, where it is known.
     pub size: Option<u64>,
+    /// What a zImage unpacks itself to.
+    pub zimage: Option<Footprint>,
 }
 
 pub enum Kind {
     Empty,
     LfsPointer,
+    /// What a failed download leaves.
+    WebPage,
     Kernel(Kernel),
     Legacy,
     DeviceTree(Box<Board>),
@@ -89,7 +93,8 @@ fn undone(image: Image) -> Option<Compression> {
 
 /// `count` hears of all that is unpacked.
 fn examine(image: Image, count: impl Fn(usize) -> Result<()>) -> Result<Content> {
-    let hidden = Content { container: None, flaw: None, kind: Kind::Hidden, size: None };
+    let hidden =
+        Content { container: None, flaw: None, kind: Kind::Hidden, size: None, zimage: None };
     let Some(data) = image.data() else { return Ok(hidden) };
     if let Some(size) = image.node.value(PLAIN_SIZE) {
         return Ok(Content {
@@ -103,12 +108,10 @@ fn examine(image: Image, count: impl Fn(usize) -> Result<()>) -> Result<Content>
     let Some(compression) =
         undone(image).filter(|_| !head.is_empty() && !head.starts_with(LFS_POINTER))
     else {
-        return Ok(Content {
-            container,
-            flaw: None,
-            kind: classify(&head, data.len(), image.name),
-            size: Some(data.len()),
-        });
+        let kind = classify(&head, data.len(), image.name);
+        let is_zimage = matches!(kind, Kind::Kernel(Kernel { format: Format::ZImage, .. }));
+        let zimage = if is_zimage { kernel::zimage_footprint(&data)? } else { None };
+        return Ok(Content { container, flaw: None, kind, size: Some(data.len()), zimage });
     };
     // LZMA has no magic, so a stream with unusual settings gets the benefit of the doubt.
     let guess = (compression == Compression::Lzma
@@ -137,6 +140,7 @@ fn examine(image: Image, count: impl Fn(usize) -> Result<()>) -> Result<Content>
             flaw: None,
             kind: classify(&head, unpacked.size, image.name),
             size: Some(unpacked.size),
+            zimage: None,
         },
     })
 }
@@ -147,6 +151,10 @@ fn classify(head: &[u8], size: u64, name: &str) -> Kind {
         Kind::Empty
     } else if head.starts_with(LFS_POINTER) {
         Kind::LfsPointer
+    } else if [&b"<!doctype html"[..], b"<html"].iter().any(|tag| {
+        start.trim_ascii_start().get(..tag.len()).is_some_and(|own| own.eq_ignore_ascii_case(tag))
+    }) {
+        Kind::WebPage
     } else if dtb::has_magic(head) {
         match Header::parse(head).map(|header| u64::from(header.total_size)) {
             Some(total) if total > size => Kind::BrokenTree(format!(

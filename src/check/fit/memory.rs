@@ -46,15 +46,58 @@ fn misplaced(
     context.about(rule, region.image, "load", problem).maybe_help(help)
 }
 
+/// A zImage takes the 128 MiB boundary below itself for the start of RAM, and unpacks from there.
+fn unpacked_range(kernel: &Region) -> Option<Range<u64>> {
+    let footprint = kernel.zimage?;
+    let ram = u64::from(u32::try_from(kernel.bytes.start).ok()? & 0xf800_0000);
+    Some(ram + footprint.text_offset..ram + footprint.end())
+}
+
 pub static LOAD_OVERLAP: Rule = Rule::error(
     "load-overlap",
-    "Two images of one configuration are loaded to the same RAM, counting their unpacked sizes and the size in the kernel's header. It is a warning for a DTB or a ramdisk in the kernel's BSS, which U-Boot usually moves; for an overlay, whose `load` only older releases use; and without a kernel, since some SPL images overlap on purpose.",
+    "Two images of one configuration are loaded to the same RAM, counting their unpacked sizes and the size in the kernel's header. It is a warning for a DTB or a ramdisk in the kernel's BSS, which U-Boot usually moves; where a zImage unpacks itself; for an overlay, whose `load` only older releases use; and without a kernel, since some SPL images overlap on purpose.",
 )
 .console("ERROR: image is not a fdt - must RESET the board to recover.");
 
 pub fn load_overlap(context: &mut Context) -> Result<()> {
     let mut seen = HashMap::new();
     for map in context.maps.clone().iter() {
+        for (kernel, unpacked) in map
+            .regions
+            .iter()
+            .filter(|region| region.role == Role::Kernel)
+            .take(1)
+            .filter_map(|region| Some((region, unpacked_range(region)?)))
+        {
+            let is_hit = |other: &&Region| {
+                other.role != Role::Kernel
+                    && overlap(&other.bytes, &unpacked)
+                    && !overlap(&other.bytes, &kernel.bytes)
+            };
+            for other in map.regions.iter().filter(is_hit).take(MOST_NEIGHBOURS) {
+                context.add_shared(
+                    &mut seen,
+                    (kernel.role, unpacked.end, other.role, other.bytes.start, false),
+                    map.configuration,
+                    |context| {
+                        let problem = format!(
+                            "is loaded to {}, where the zImage `{}` unpacks itself: {}",
+                            span(&other.bytes),
+                            kernel.image.name,
+                            span(&unpacked)
+                        );
+                        let help = format!(
+                            "load it at {:#x} or above",
+                            (unpacked.end + kernel.image.size()).next_multiple_of(16 << 20)
+                        );
+                        context
+                            .about(&LOAD_OVERLAP, other.image, "load", problem)
+                            .with_severity(Severity::Warning)
+                            .help(help)
+                    },
+                );
+            }
+        }
         for (index, low) in map.regions.iter().enumerate() {
             for high in map.regions[index + 1..]
                 .iter()

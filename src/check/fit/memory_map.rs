@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::content::{Content, Contents};
-use crate::boot::kernel::Format;
+use crate::boot::kernel::{Footprint, Format};
 use crate::boot::{Arch, ImageType};
 use crate::fit::{Configuration, Fit, Image, Role};
 
@@ -28,6 +28,7 @@ pub struct Region<'a> {
     /// Where the image's memory ends: past `bytes` for a kernel with a BSS.
     pub end: u64,
     pub is_overlay: bool,
+    pub zimage: Option<Footprint>,
 }
 
 impl<'a> MemoryMap<'a> {
@@ -66,6 +67,7 @@ impl<'a> MemoryMap<'a> {
                 role,
                 bytes: start..start.saturating_add(length),
                 end,
+                zimage: content.zimage,
                 is_overlay,
             });
         }

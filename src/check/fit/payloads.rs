@@ -5,7 +5,7 @@ use super::context::Context;
 use crate::boot::kernel::Format;
 use crate::boot::{Arch, ImageType, Os};
 use crate::diagnostic::{size, Result, Rule};
-use crate::fit::format::DATA;
+use crate::fit::format::{COMPRESS, DATA};
 use crate::fit::{Image, Role};
 use crate::payload::compress::{Container, Flaw};
 
@@ -19,7 +19,7 @@ fn is_type(image: Image, kind: ImageType) -> bool {
 
 pub static PLACEHOLDER_PAYLOAD: Rule = Rule::error(
     "placeholder-payload",
-    "The data is empty, or is a Git LFS pointer in place of the real file. Its hash matches, so U-Boot goes on. An empty image other than a kernel or a DTB is a warning.",
+    "The data is empty, or is a Git LFS pointer or a web page in place of the real file. Its hash matches, so U-Boot goes on. An empty image other than a kernel or a DTB is a warning.",
 );
 
 pub fn placeholder_payload(context: &mut Context) -> Result<()> {
@@ -29,6 +29,12 @@ pub fn placeholder_payload(context: &mut Context) -> Result<()> {
                 image.is_kernel() || is_type(image, ImageType::FlatDt),
                 context.about(&PLACEHOLDER_PAYLOAD, image, DATA, "is empty"),
             ),
+            Kind::WebPage if context.is_essential(image) => context.add(context.about(
+                &PLACEHOLDER_PAYLOAD,
+                image,
+                DATA,
+                "is a web page, as a failed download leaves",
+            )),
             Kind::LfsPointer => context.add(
                 context
                     .about(
@@ -65,7 +71,8 @@ pub fn wrong_compression(context: &mut Context) -> Result<()> {
         );
         let (problem, help, stops) = match (image.packing(), content.container, &content.kind) {
             (_, _, Kind::LfsPointer) => continue,
-            _ if is_explained => continue,
+            // Compressing it has failed, and that is reported.
+            _ if is_explained || image.node.has(COMPRESS) => continue,
             (Some(declared), Some(found), Kind::Packed(inner))
                 if must_be_plain && found.compression() == Some(declared) =>
             {
@@ -207,7 +214,7 @@ pub fn wrong_format(context: &mut Context) -> Result<()> {
             (Kind::DeviceTree(_) | Kind::BrokenTree(_), _) if image.is_kernel() => ("a DTB or another FIT, not a kernel", "check which file `data` names", true),
             (Kind::DeviceTree(_), _) if is_ramdisk => ("a DTB or another FIT, not a ramdisk", "check which file `data` names", true),
             (Kind::Kernel(_), format) if is_ramdisk && format != Some(Format::Elf) => ("a kernel, not a ramdisk", "check which file `data` names", true),
-            (Kind::Text, _) if is_linux => ("text, not a kernel", "check which file `data` names", false),
+            (Kind::Text, _) if is_linux => ("text, not a kernel", "check which file `data` names", true),
             (Kind::Other, _) if is_linux && matches!(image.arch(), Some(Arch::Arm64 | Arch::Riscv)) => {
                 ("no Linux Image: it lacks the header that newer U-Boot releases insist on", "give arch/*/boot/Image, or change `os`", false)
             }
@@ -221,6 +228,33 @@ pub fn wrong_format(context: &mut Context) -> Result<()> {
     Ok(())
 }
 
+pub static TRUNCATED_KERNEL: Rule = Rule::error(
+    "truncated-kernel",
+    "The kernel is shorter than its own header says, as after a broken copy. For an Image only the EFI header tells, which U-Boot does not go by and which counts padding, so that is a warning.",
+)
+.console("\"Synchronous Abort\" handler");
+
+pub fn truncated_kernel(context: &mut Context) -> Result<()> {
+    for image in context.images().filter(|image| image.is_kernel()) {
+        let content = context.content(image);
+        let (Some(kernel), Some(length)) = (content.kernel(), content.size) else { continue };
+        if let Some(promised) =
+            kernel.file_size.or(kernel.efi_size).filter(|&promised| promised > length)
+        {
+            let finding = context.about(
+                &TRUNCATED_KERNEL,
+                image,
+                DATA,
+                format!(
+                    "is truncated: its header promises {promised} bytes, and there are {length}"
+                ),
+            );
+            context.add_graded(kernel.file_size.is_some(), finding);
+        }
+    }
+    Ok(())
+}
+
 pub static WRONG_ARCHITECTURE: Rule = Rule::error(
     "wrong-architecture",
     "The kernel's own header shows another architecture than `arch` says. An arm64 Image marked `arm` is a warning, since some U-Boot builds start it; so is a ramdisk or a DTB marked otherwise than its kernel, which only some builds refuse.",
@@ -228,7 +262,7 @@ pub static WRONG_ARCHITECTURE: Rule = Rule::error(
 .console("Bad Linux ARM64 Image magic!");
 
 /// A 64-bit U-Boot of these families also takes images marked for the 32-bit one.
-fn family(arch: Arch) -> Arch {
+pub(super) fn family(arch: Arch) -> Arch {
     match arch {
         Arch::X86_64 => Arch::X86,
         Arch::Mips64 => Arch::Mips,

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::context::Context;
-use crate::boot::ImageType;
+use crate::boot::{ImageType, Os};
 use crate::diagnostic::{did_you_mean, listed, nearest, Finding, Result, Rule, Severity};
 use crate::fit::format::{CONFIGURATIONS, IMAGES};
 use crate::fit::Role;
@@ -149,6 +149,7 @@ pub fn wrong_image_type(context: &mut Context) -> Result<()> {
     for configuration in context.configurations() {
         for (role, image) in fit.roles(configuration) {
             let fitting: &[ImageType] = match role {
+                Role::Kernel if image.os() == Some(Os::Linux) => &[Kernel, KernelNoload],
                 Role::Kernel => &[Kernel, KernelNoload, Firmware, Tee],
                 Role::Ramdisk => &[Ramdisk],
                 Role::Fdt => &[FlatDt],
@@ -161,7 +162,9 @@ pub fn wrong_image_type(context: &mut Context) -> Result<()> {
             // `bootm` lets firmware stand in for anything, and older SPL sources name U-Boot as the kernel.
             let tolerated =
                 matches!(kind, Firmware | Tee) || (role, kind) == (Role::Kernel, Standalone);
-            let stops = !tolerated && (configuration.has_kernel() || role == Role::Script);
+            let is_linux = role == Role::Kernel && image.os() == Some(Os::Linux);
+            let stops =
+                (is_linux || !tolerated) && (configuration.has_kernel() || role == Role::Script);
             context.add_shared(&mut seen, (image.id, role, stops), configuration, |_| {
                 let message = format!(
                     "configuration `{}` uses `{}` as its {}, but that image has type `{}`",
@@ -177,6 +180,37 @@ pub fn wrong_image_type(context: &mut Context) -> Result<()> {
                         fitting[0].name()
                     ))
             });
+        }
+    }
+    Ok(())
+}
+
+pub static WRONG_OS: Rule = Rule::error(
+    "wrong-os",
+    "A Linux kernel's ramdisk is marked for another system. `bootm` refuses most such names; those of its own firmware are a warning.",
+)
+.console("No QNX AArch64 RAMDisk Image");
+
+pub fn wrong_os(context: &mut Context) -> Result<()> {
+    let (fit, mut seen) = (context.fit, HashSet::new());
+    let for_linux = |&configuration: &_| {
+        fit.first(configuration, Role::Kernel).is_some_and(|kernel| kernel.os() == Some(Os::Linux))
+    };
+    for ramdisk in context
+        .configurations()
+        .filter(for_linux)
+        .filter_map(|configuration| fit.first(configuration, Role::Ramdisk))
+    {
+        if let Some(os) = ramdisk.os().filter(|&os| os != Os::Linux && seen.insert(ramdisk.id)) {
+            let finding = context.about(
+                &WRONG_OS,
+                ramdisk,
+                "os",
+                format!("is a Linux kernel's ramdisk, but has os `{}`", os.name()),
+            );
+            let tolerated =
+                matches!(os, Os::UBoot | Os::Tee | Os::Efi | Os::Elf | Os::Openrtos | Os::Vxworks);
+            context.add_graded(!tolerated, finding.help("write `os = \"linux\";`"));
         }
     }
     Ok(())

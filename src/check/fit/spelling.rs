@@ -203,6 +203,33 @@ fn children(context: &mut Context, parent: NodeId) {
     }
 }
 
+pub static MISPLACED_NODE: Rule = Rule::error(
+    "misplaced-node",
+    "A signature or cipher node stands where U-Boot does not look, often through a misplaced brace, so the image would stay unsigned or in plain text.",
+);
+
+pub fn misplaced_node(context: &mut Context) -> Result<()> {
+    let (tree, fit) = (context.tree, context.fit);
+    for node in tree.walk().filter(|&node| tree[node].has("algo")) {
+        let list = tree[node].parent().and_then(|owner| tree[owner].parent());
+        let is_in = |wanted: Option<NodeId>| list.is_some() && (list == wanted || wanted.is_none());
+        let owners = match &tree[node] {
+            _ if is_in(fit.images_node) => continue,
+            own if own.name.starts_with(SIGNATURE) && !is_in(fit.configurations_node) => {
+                "an image or a configuration"
+            }
+            own if own.base_name() == CIPHER => "an image",
+            _ => continue,
+        };
+        context.add(tree.finding(
+            &MISPLACED_NODE,
+            node,
+            format!("U-Boot passes over {}: it must be a child of {owners}", tree.path(node)),
+        ));
+    }
+    Ok(())
+}
+
 pub static UNKNOWN_VALUE: Rule = Rule::error(
     "unknown-value",
     "`type`, `arch`, `os` or `compression` has a value that the FIT specification does not list. On an image that `bootm` does not look at closely, a name that is no evident slip may be a vendor's, and is a warning.",
@@ -217,6 +244,20 @@ pub fn unknown_value(context: &mut Context) -> Result<()> {
         ("compression", Compression::ALL.iter().map(|item| item.name()).collect()),
     ];
     for image in context.images() {
+        let is_invalid = |property: &&str| {
+            image.word(property).is_some_and(|word| word.eq_ignore_ascii_case("invalid"))
+        };
+        for property in ["arch", "os"].into_iter().filter(is_invalid) {
+            context.add_graded(
+                false,
+                context.about(
+                    &UNKNOWN_VALUE,
+                    image,
+                    property,
+                    format!("has the {property} `invalid`, which no loader starts"),
+                ),
+            );
+        }
         let known = [
             image.kind().is_some(),
             image.arch().is_some(),

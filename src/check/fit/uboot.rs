@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use super::context::Context;
-use crate::boot::ImageType;
+use super::payloads::family;
+use crate::boot::{Arch, ImageType};
 use crate::diagnostic::{size, Finding, Result, Rule};
-use crate::fit::{hashes, Role};
+use crate::fit::{hashes, Image, Role};
 use crate::payload::digest::Algorithm;
 use crate::sign::Scheme;
 use crate::tree::NodeId;
@@ -15,7 +16,7 @@ const USUAL_SIGNED_SIZE: u64 = 256 << 20;
 
 pub static UBOOT_LACKS: Rule = Rule::error(
     "uboot-lacks",
-    "By the .config given with --uboot-config, this U-Boot lacks a compression, a hash, a signature scheme, a cipher or the overlay support that the image needs. Without any signature support a signed image boots unchecked, which is a warning.",
+    "By the .config given with --uboot-config, this U-Boot is for another processor, or lacks a compression, a hash, a signature scheme, a cipher or the overlay support that the image needs. Without any signature support a signed image boots unchecked, which is a warning.",
 )
 .console("Unimplemented compression type 6");
 
@@ -46,6 +47,45 @@ pub fn uboot_lacks(context: &mut Context) -> Result<()> {
             }
         };
     need(context, "FIT", NodeId::ROOT, "", "FIT support");
+    let processors = [
+        ("ARM64", Arch::Arm64),
+        ("ARM", Arch::Arm),
+        ("RISCV", Arch::Riscv),
+        ("X86", Arch::X86),
+        ("MIPS", Arch::Mips),
+        ("PPC", Arch::Powerpc),
+    ];
+    if let Some((_, own)) = processors.into_iter().find(|(option, _)| config.has(option)) {
+        let arch = |kernel: &Image| {
+            context
+                .content(*kernel)
+                .kernel()
+                .and_then(|header| header.arch)
+                .or(kernel.arch())
+                .map(family)
+        };
+        let kernels: Vec<_> = context
+            .images()
+            .filter(|image| image.is_kernel())
+            .filter_map(|kernel| Some((kernel, arch(&kernel)?)))
+            .collect();
+        // An image for several architectures is fine if one kernel is this board's.
+        if let Some(&(kernel, arch)) =
+            kernels.first().filter(|_| kernels.iter().all(|kernel| kernel.1 != own))
+        {
+            let finding = context.about(
+                &UBOOT_LACKS,
+                kernel,
+                "arch",
+                format!(
+                    "is a kernel for {}, and this U-Boot is built for {}",
+                    arch.name(),
+                    own.name()
+                ),
+            );
+            context.add_graded((own, arch) != (Arch::Arm64, Arch::Arm), finding);
+        }
+    }
     for image in context.images() {
         if let Some(compression) =
             image.packing().filter(|_| image.kind() != Some(ImageType::Ramdisk))

@@ -19,7 +19,7 @@ use crate::payload::{Payload, Spool};
 use crate::tree::{overlay, Tree, Value};
 
 const BLOBS: [&str; 2] = ["dtb", "dtbo"];
-const SOURCES: [&str; 2] = ["dts", "dtso"];
+pub(super) const SOURCES: [&str; 2] = ["dts", "dtso"];
 /// U-Boot verifies no signature in an image with a path of about 200 bytes.
 const MAX_NAME: usize = 100;
 
@@ -46,6 +46,8 @@ pub(super) struct Boards {
     /// Those of `--dtb`, then the overlays that every board gets.
     pub entries: Vec<Entry>,
     pub shared_overlays: usize,
+    /// Whether sources were compiled with `-@`.
+    pub have_symbols: bool,
     pub blobs: Vec<Blob>,
     pub inputs: Vec<PathBuf>,
 }
@@ -63,8 +65,11 @@ pub(super) fn read(request: &Request, report: &mut Report) -> Result<Boards> {
         || paths.iter().any(|path| has_extension(path, &["dtbo", "dtso"]));
     let symbols = request.source.symbols || has_overlays;
     let compiler = Compiler::new(dts::Options { symbols, ..request.source.clone() });
-    let mut boards =
-        Boards { inputs: [&paths[..], &request.overlays].concat(), ..Boards::default() };
+    let mut boards = Boards {
+        inputs: [&paths[..], &request.overlays].concat(),
+        have_symbols: symbols,
+        ..Boards::default()
+    };
     let mut merged = Vec::new();
     if request.merge_overlays {
         for path in &request.overlays {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::append::Board;
 use crate::boot::ImageType;
-use crate::check::fallback::check_init;
+use crate::check::fallback::{check_archive, check_init};
 use crate::diagnostic::{rule, Error, Report, Result};
 use crate::dts::Compiler;
 use crate::ops::fallback::dtb_bytes;
@@ -129,6 +129,7 @@ pub fn join(
             b"" => "is empty",
             b"version https://git-lfs" => "is a Git LFS pointer; run `git lfs pull`",
             _ => {
+                check_archive(path, archive, report)?;
                 whole.pad_to_multiple(4);
                 whole.append(archive.clone());
                 continue;

@@ -53,10 +53,7 @@ impl Draft {
                     .map(|path| (image.id, (path, symbols))),
             );
         }
-        let compilers = [false, true].map(|symbols| {
-            Compiler::new(dts::Options { symbols, payloads_on_disk: false, ..options.clone() })
-        });
-        let boards = Boards { compilers, sources };
+        let boards = Boards::new(sources, options);
 
         let task = Task::start("preparing", images.len() as u64);
         let outcomes: Vec<_> = report.timed("prepare", |report| {
@@ -83,6 +80,19 @@ impl Draft {
         self.boards = Some(boards);
     }
 
+    /// Notes which images the caller compiled itself, so that findings can point at their lines.
+    pub fn compiled_from(
+        mut self,
+        sources: impl Iterator<Item = (NodeId, PathBuf)>,
+        options: &dts::Options,
+    ) -> Self {
+        self.boards = Some(Boards::new(
+            sources.map(|(image, path)| (image, (path, options.symbols))).collect(),
+            options,
+        ));
+        self
+    }
+
     /// An image's tree, compiled again from its source. Keeping a thousand trees would cost more.
     pub fn recompile(&self, image: NodeId) -> Option<Tree> {
         Some(self.boards.as_ref()?.compile(image, &mut Report::default())?.ok()?.tree)
@@ -90,6 +100,13 @@ impl Draft {
 }
 
 impl Boards {
+    fn new(sources: HashMap<NodeId, (PathBuf, bool)>, options: &dts::Options) -> Self {
+        let compilers = [false, true].map(|symbols| {
+            Compiler::new(dts::Options { symbols, payloads_on_disk: false, ..options.clone() })
+        });
+        Self { compilers, sources }
+    }
+
     fn compile(&self, image: NodeId, report: &mut Report) -> Option<Result<Compiled>> {
         let (path, symbols) = self.sources.get(&image)?;
         Some(self.compilers[usize::from(*symbols)].compile(path, report))
@@ -178,6 +195,11 @@ fn find_source(tree: &Tree, image: Image, options: &dts::Options) -> Result<Path
     let name = Path::new(OsStr::from_bytes(
         name.ok_or_else(|| refuse(format!("`{SOURCE}` must be one file's name, in quotes")))?,
     ));
+    if name.as_os_str().as_bytes().iter().any(|&byte| byte == b'\\' || byte.is_ascii_control()) {
+        return Err(refuse(format!(
+            "a backslash in `{SOURCE}` begins an escape, and does not separate folders; write `/`"
+        )));
+    }
     let beside = tree.file().parent().unwrap_or(Path::new("")).to_path_buf();
     let mut places =
         [&beside].into_iter().chain(&options.include_dirs).map(|folder| folder.join(name));
