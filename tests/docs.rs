@@ -40,8 +40,10 @@ fn the_commands_of_each_page_work() {
         .collect();
     assert!(scripts.len() >= 8);
     for script in scripts {
-        prepared().shell(&script).ok().omits("warning[");
+        prepared().shell(&script).ok();
     }
+    // The manual shows findings on purpose, but a newcomer must meet none.
+    prepared().shell(&blocks("README.md", "sh").concat()).omits("warning[");
 }
 
 #[test]
@@ -172,7 +174,9 @@ fn a_module_uses_only_the_rows_above_its_own() {
             continue;
         }
         let own = row_of(top).unwrap_or_else(|| panic!("{top} is not in the table"));
-        for rest in fs::read_to_string(&path).unwrap().split("crate::").skip(1) {
+        let text = fs::read_to_string(&path).unwrap();
+        // Unit tests may build their inputs with any module.
+        for rest in text.split("#[cfg(test)]").next().unwrap().split("crate::").skip(1) {
             let names = if rest.starts_with('{') {
                 rest.split('}').next()
             } else {

@@ -67,7 +67,7 @@ impl KernelFile {
             return not_a_kernel("empty");
         } else if dtb::has_magic(&head) {
             return not_a_kernel("a DTB or a FIT");
-        } else if head.starts_with(b"version https://git-lfs") {
+        } else if crate::payload::is_lfs_pointer(&head) {
             return not_a_kernel("a Git LFS pointer");
         }
         let container = Container::sniff(&head);

@@ -20,7 +20,7 @@ use crate::payload::digest::Algorithm;
 /// configuration, which U-Boot can pick by its `compatible`.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  mkfit pack --kernel Image --dtb dtbs/ --initramfs rootfs/ --compress gzip --load 0x40400000 -o image.itb"
+    after_help = "Example:\n  mkfit pack --kernel Image --dtb dtbs/ --initramfs rootfs/ --load 0x40400000 -o image.itb"
 )]
 pub struct Args {
     /// A zImage, an Image, a bzImage or an ELF file; it may be compressed, or in a uImage

@@ -104,3 +104,8 @@ pub fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>> {
     }
     Ok(bytes)
 }
+
+/// Whether a file that begins so is what Git LFS leaves in place of one that it has not fetched.
+pub fn is_lfs_pointer(head: &[u8]) -> bool {
+    head.starts_with(b"version https://git-lfs")
+}

@@ -12,7 +12,7 @@ mod spool;
 pub mod temporary;
 pub mod transfer;
 
-pub use input::{read_file, Input};
+pub use input::{is_lfs_pointer, read_file, Input};
 pub use output::{refuse_overwriting, write_file, Output};
 pub use pieces::{Payload, Piece, Reader, CHUNK};
 pub use spool::Spool;

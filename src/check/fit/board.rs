@@ -33,10 +33,7 @@ impl Board {
         let children = |parent: NodeId| tree[parent].children().iter().copied();
         let enabled =
             |&node: &NodeId| matches!(tree[node].string("status"), None | Some("okay" | "ok"));
-        let banks = children(NodeId::ROOT)
-            .filter(enabled)
-            .filter(|&node| tree[node].base_name() == "memory");
-        let mut banks: Vec<_> = banks.flat_map(|node| ranges(&tree[node], root)).collect();
+        let mut banks = crate::append::board::memory(tree);
         banks.sort_by_key(|bank| bank.start);
         let mut memory: Vec<Range<u64>> = Vec::new();
         for bank in banks {

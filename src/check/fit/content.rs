@@ -14,14 +14,13 @@ use crate::dtb::{self, Header};
 use crate::fit::format::PLAIN_SIZE;
 use crate::fit::{Fit, Image};
 use crate::payload::compress::{unpack, unpack_head, Compression, Container, Flaw};
-use crate::payload::Payload;
+use crate::payload::{is_lfs_pointer, Payload};
 use crate::tree::{NodeId, Tree};
 use crate::uimage;
 
 /// Linux takes 2 MiB at most. A larger tree is not looked into, to keep memory bounded.
 const LARGEST_DTB: usize = 8 << 20;
 const MOST_UNPACKED: u64 = 8 << 30;
-const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
 pub type Contents = HashMap<NodeId, Content>;
 
@@ -105,8 +104,7 @@ fn examine(image: Image, count: impl Fn(usize) -> Result<()>) -> Result<Content>
     let is_small_tree = image.kind() == Some(ImageType::FlatDt) && data.len() <= LARGEST_DTB as u64;
     let head = data.read(0, if is_small_tree { LARGEST_DTB } else { kernel::HEAD })?;
     let container = Container::sniff(&head);
-    let Some(compression) =
-        undone(image).filter(|_| !head.is_empty() && !head.starts_with(LFS_POINTER))
+    let Some(compression) = undone(image).filter(|_| !head.is_empty() && !is_lfs_pointer(&head))
     else {
         let kind = classify(&head, data.len(), image.name);
         let is_zimage = matches!(kind, Kind::Kernel(Kernel { format: Format::ZImage, .. }));
@@ -149,7 +147,7 @@ fn classify(head: &[u8], size: u64, name: &str) -> Kind {
     let start = &head[..head.len().min(kernel::HEAD)];
     if size == 0 {
         Kind::Empty
-    } else if head.starts_with(LFS_POINTER) {
+    } else if is_lfs_pointer(head) {
         Kind::LfsPointer
     } else if [&b"<!doctype html"[..], b"<html"].iter().any(|tag| {
         start.trim_ascii_start().get(..tag.len()).is_some_and(|own| own.eq_ignore_ascii_case(tag))

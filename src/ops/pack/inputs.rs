@@ -9,7 +9,7 @@ use crate::diagnostic::{rule, Error, Report, Result};
 use crate::dts::Compiler;
 use crate::ops::fallback::dtb_bytes;
 use crate::payload::compress::{compress, Compression, Container};
-use crate::payload::{cpio, Payload};
+use crate::payload::{cpio, is_lfs_pointer, Payload};
 use crate::{check, dtb, uimage};
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
@@ -125,9 +125,9 @@ pub fn join(
 ) -> Result<Option<Payload>> {
     let mut whole = Payload::default();
     for (path, archive) in &archives {
-        let problem = match archive.read(0, 23)?.as_slice() {
+        let problem = match archive.read(0, 64)?.as_slice() {
             b"" => "is empty",
-            b"version https://git-lfs" => "is a Git LFS pointer; run `git lfs pull`",
+            head if is_lfs_pointer(head) => "is a Git LFS pointer; run `git lfs pull`",
             _ => {
                 check_archive(path, archive, report)?;
                 whole.pad_to_multiple(4);
