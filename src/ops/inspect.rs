@@ -222,7 +222,7 @@ fn spans(map: &MemoryMap, contents: &Contents, fit: Option<Span>) -> Vec<Span> {
     for region in &map.regions {
         spans.push(span(region.role.property(), region.image.name, &region.bytes));
         spans.extend(
-            (region.end > region.bytes.end)
+            (region.role != Role::Fdt && region.end > region.bytes.end)
                 .then(|| span("bss", region.image.name, &(region.bytes.end..region.end))),
         );
     }

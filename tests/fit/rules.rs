@@ -213,6 +213,7 @@ fn overlays_need_addresses_and_compressed_boards_a_compatible() {
     build("alpha.dtb", "load = <0x48000000>;", placed, both).clean();
     build("alpha.dtb", "", "", both).refuses("overlay-without-load").says("`base`, `rtc`");
     build("alpha.dtb", "load = <0x48000000>;", "", both).warns("overlay-without-load");
+    build("alpha.dtb", placed, "load = <0x48100440>;", both).warns("load-overlap").says("grows");
     build("alpha.dtb", placed, placed, both).warns("load-overlap");
     build("alpha.dtb.gz", "compression = \"gzip\"; load = <0x48000000>;", placed, both)
         .warns("missing-compatible")

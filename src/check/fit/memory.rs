@@ -55,7 +55,7 @@ fn unpacked_range(kernel: &Region) -> Option<Range<u64>> {
 
 pub static LOAD_OVERLAP: Rule = Rule::error(
     "load-overlap",
-    "Two images of one configuration are loaded to the same RAM, counting their unpacked sizes and the size in the kernel's header. It is a warning for a DTB or a ramdisk in the kernel's BSS, which U-Boot usually moves; where a zImage unpacks itself; for an overlay, whose `load` only older releases use; and without a kernel, since some SPL images overlap on purpose.",
+    "Two images of one configuration are loaded to the same RAM, counting their unpacked sizes and the size in the kernel's header. It is a warning for a DTB or a ramdisk in the kernel's BSS, which U-Boot usually moves; where a zImage unpacks itself or overlays grow a DTB; for an overlay, whose `load` only older releases use; and without a kernel, since some SPL images overlap on purpose.",
 )
 .console("ERROR: image is not a fdt - must RESET the board to recover.");
 
@@ -109,7 +109,9 @@ pub fn load_overlap(context: &mut Context) -> Result<()> {
                     continue;
                 }
                 let in_bss = !overlap(&low.bytes, &high.bytes);
-                let is_moved = in_bss && matches!(high.role, Role::Fdt | Role::Ramdisk);
+                // A base grows by less than its overlays' size, so that too may go well.
+                let is_moved = in_bss
+                    && (matches!(high.role, Role::Fdt | Role::Ramdisk) || low.role == Role::Fdt);
                 let has_overlay = low.is_overlay || high.is_overlay;
                 let stops = map.configuration.has_kernel() && !is_moved && !has_overlay;
                 let (stays, moves) =
@@ -124,6 +126,10 @@ pub fn load_overlap(context: &mut Context) -> Result<()> {
                             "in the BSS of `{}`, which by its header takes {}",
                             stays.image.name,
                             span(&(stays.bytes.start..stays.end))
+                        ),
+                        false if in_bss && stays.role == Role::Fdt => format!(
+                            "where `{}` grows as its overlays are applied, up to {:#x}",
+                            stays.image.name, stays.end
                         ),
                         false => format!("over `{}` at {}", stays.image.name, span(&stays.bytes)),
                     };

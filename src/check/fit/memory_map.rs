@@ -25,7 +25,7 @@ pub struct Region<'a> {
     pub role: Role,
     /// The bytes that U-Boot writes, at their physical addresses.
     pub bytes: Range<u64>,
-    /// Where the image's memory ends: past `bytes` for a kernel with a BSS.
+    /// Where the image's memory ends: past `bytes` for a kernel with a BSS, and for a DTB that overlays grow.
     pub end: u64,
     pub is_overlay: bool,
     pub zimage: Option<Footprint>,
@@ -61,7 +61,14 @@ impl<'a> MemoryMap<'a> {
                 .filter(|kernel| matches!(kernel.format, Format::Arm64Image | Format::RiscvImage))
                 .and_then(|kernel| kernel.memory_size);
             let is_overlay = role == Role::Fdt && base.is_some_and(|base| base.id != image.id);
-            let end = start.saturating_add(length.max(in_memory.unwrap_or(0)));
+            let overlays = fit
+                .in_role(configuration, Role::Fdt)
+                .skip(1)
+                .take_while(|_| role == Role::Fdt && !is_overlay);
+            let growth: u64 =
+                overlays.map(|overlay| contents[&overlay.id].size.unwrap_or(overlay.size())).sum();
+            let end =
+                start.saturating_add(length.saturating_add(growth).max(in_memory.unwrap_or(0)));
             map.regions.push(Region {
                 image,
                 role,
