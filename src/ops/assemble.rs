@@ -99,6 +99,7 @@ impl<'a> Job<'a> {
 
         // The rules run beside the copy, so that unpacking a kernel costs no extra time.
         let fit = Fit::new(&draft.tree);
+        let recompile = |image| draft.recompile(image);
         let subject = Subject {
             fit: &fit,
             target: &options.target,
@@ -106,7 +107,7 @@ impl<'a> Job<'a> {
             built: false,
             verifies_signatures: false,
             bindings: bindings.as_ref(),
-            recompile: Some(&|image| draft.recompile(image)),
+            recompile: Some(&recompile),
         };
         let (mut writing, is_sound) = (report.fork(), !report.failed());
         let mut of_rules = report.fork();

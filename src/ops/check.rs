@@ -107,6 +107,7 @@ impl Checker<'_> {
         let draft = source::from_compiled(compiled, &self.request.source, report)?;
         let mut laid_out = draft.tree.clone();
         hashes::reserve(&mut laid_out);
+        let recompile = |image| draft.recompile(image);
         let subject = Subject {
             fit: &Fit::new(&draft.tree),
             target: &self.request.target,
@@ -116,7 +117,7 @@ impl Checker<'_> {
             built: false,
             verifies_signatures: false,
             bindings: Some(&self.bindings),
-            recompile: Some(&|image| draft.recompile(image)),
+            recompile: Some(&recompile),
         };
         check::fit::run(&subject, report)
     }

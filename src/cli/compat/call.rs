@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::Command;
 
 use super::getopt::{self, Parsed, Spec};
 use crate::check;
@@ -33,7 +33,7 @@ impl Call {
         arguments: &[OsString],
         specs: &[Spec],
         work: fn(&Parsed, &mut Self) -> Result<()>,
-    ) -> ExitCode {
+    ) -> u8 {
         let strict = env::var_os(STRICT).is_some_and(|value| !value.is_empty() && value != "0");
         let report = Report::new(Policy { lenient: !strict, ..Policy::default() });
         let mut call = Self { report, failure: 1, has_read_stdin: false };
@@ -47,7 +47,7 @@ impl Call {
             Some(program) => hand_on(&program, tool, arguments),
             None => Ok(()),
         };
-        super::finish(outcome, call.report, call.failure)
+        super::conclude(outcome, call.report, call.failure)
     }
 
     /// Changes the policy for the findings to come.

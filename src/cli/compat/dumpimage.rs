@@ -32,7 +32,7 @@ const SPECS: [Spec; 6] = [
 const NO_SUCH_PART: u8 = 253;
 
 pub fn run(arguments: &[OsString]) -> ExitCode {
-    Call::run("dumpimage", arguments, &SPECS, dump)
+    Call::run("dumpimage", arguments, &SPECS, dump).into()
 }
 
 fn dump(flags: &Parsed, call: &mut Call) -> Result<()> {

@@ -20,7 +20,7 @@ const SPECS: [Spec; 5] = [
 ];
 
 pub fn run(arguments: &[OsString]) -> ExitCode {
-    Call::run("fdt_add_pubkey", arguments, &SPECS, add)
+    Call::run("fdt_add_pubkey", arguments, &SPECS, add).into()
 }
 
 fn add(flags: &Parsed, _call: &mut Call) -> Result<()> {

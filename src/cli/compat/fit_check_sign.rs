@@ -19,9 +19,9 @@ const SPECS: [Spec; 4] =
 
 pub fn run(arguments: &[OsString]) -> ExitCode {
     let code = Call::run("fit_check_sign", arguments, &SPECS, check);
-    let verdict = if code == ExitCode::SUCCESS { "OK" } else { "bad (error 1)" };
+    let verdict = if code == 0 { "OK" } else { "bad (error 1)" };
     terminal::remark(&format!("Signature check {verdict}"));
-    code
+    code.into()
 }
 
 fn check(flags: &Parsed, call: &mut Call) -> Result<()> {

@@ -78,10 +78,19 @@ pub fn run(args: Args) -> ExitCode {
 }
 
 /// Prints the findings, and exits with `failure` if the run failed.
-fn finish(result: Result<()>, mut report: Report, failure: u8) -> ExitCode {
+fn finish(result: Result<()>, report: Report, failure: u8) -> ExitCode {
+    conclude(result, report, failure).into()
+}
+
+/// As `finish`, for a stand-in that goes on to say how it went.
+fn conclude(result: Result<()>, mut report: Report, failure: u8) -> u8 {
     report.absorb(result);
     terminal::print_findings(report.findings());
-    ExitCode::from(if report.failed() { failure } else { 0 })
+    if report.failed() {
+        failure
+    } else {
+        0
+    }
 }
 
 fn install(folder: &Path) -> Result<()> {

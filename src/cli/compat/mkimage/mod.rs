@@ -73,7 +73,7 @@ const SPECS: [Spec; 38] = [
 ];
 
 pub fn run(arguments: &[OsString]) -> ExitCode {
-    Call::run("mkimage", arguments, &SPECS, make)
+    Call::run("mkimage", arguments, &SPECS, make).into()
 }
 
 fn make(flags: &Parsed, call: &mut Call) -> Result<()> {
