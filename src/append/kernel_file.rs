@@ -177,11 +177,5 @@ impl Flat {
 
 /// Whether a loader for one starts kernels of the other.
 pub fn same_family(one: Arch, other: Arch) -> bool {
-    let family = |arch| match arch {
-        Arch::Mips64 => Arch::Mips,
-        Arch::X86_64 => Arch::X86,
-        Arch::Sparc64 => Arch::Sparc,
-        arch => arch,
-    };
-    family(one) == family(other)
+    one.family() == other.family()
 }

@@ -72,6 +72,18 @@ names! {
     }
 }
 
+impl Arch {
+    /// A 64-bit U-Boot of these families also takes images marked for the 32-bit one.
+    pub fn family(self) -> Self {
+        match self {
+            Self::X86_64 => Self::X86,
+            Self::Mips64 => Self::Mips,
+            Self::Sparc64 => Self::Sparc,
+            other => other,
+        }
+    }
+}
+
 names! {
     /// An operating system, which decides how a loader starts an image.
     Os {

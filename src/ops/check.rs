@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::open::{self, Opened};
+use super::pack::inputs::has_extension;
 use super::{source, verify};
 use crate::check::bindings::Bindings;
 use crate::check::fit::{Subject, Target};
@@ -121,11 +122,6 @@ impl Checker<'_> {
         };
         check::fit::run(&subject, report)
     }
-}
-
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension()
-        .is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }
 
 fn is_named_as_source(path: &Path) -> bool {

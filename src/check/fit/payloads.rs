@@ -261,16 +261,6 @@ pub static WRONG_ARCHITECTURE: Rule = Rule::error(
 )
 .console("Bad Linux ARM64 Image magic!");
 
-/// A 64-bit U-Boot of these families also takes images marked for the 32-bit one.
-pub(super) fn family(arch: Arch) -> Arch {
-    match arch {
-        Arch::X86_64 => Arch::X86,
-        Arch::Mips64 => Arch::Mips,
-        Arch::Sparc64 => Arch::Sparc,
-        other => other,
-    }
-}
-
 pub fn wrong_architecture(context: &mut Context) -> Result<()> {
     let mut mislabelled = Vec::new();
     for image in context.images().filter(|image| image.is_kernel()) {
@@ -278,7 +268,7 @@ pub fn wrong_architecture(context: &mut Context) -> Result<()> {
         if let Some((declared, real)) = image
             .arch()
             .zip(kernel.arch)
-            .filter(|&(declared, real)| family(declared) != family(real))
+            .filter(|&(declared, real)| declared.family() != real.family())
         {
             let problem = format!(
                 "is marked `{}`, but its data is a kernel for {} ({})",
@@ -308,7 +298,7 @@ pub fn wrong_architecture(context: &mut Context) -> Result<()> {
             let is_arm = |arch| matches!(arch, Arch::Arm | Arch::Arm64);
             if let Some(own) = image
                 .arch()
-                .filter(|&own| family(own) != family(wanted) && !(is_arm(own) && is_arm(wanted)))
+                .filter(|&own| own.family() != wanted.family() && !(is_arm(own) && is_arm(wanted)))
             {
                 context.add_shared(&mut seen, image.id, configuration, |context| {
                     let problem =

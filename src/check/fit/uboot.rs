@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use super::context::Context;
-use super::payloads::family;
 use crate::boot::{Arch, ImageType};
 use crate::diagnostic::{size, Finding, Result, Rule};
 use crate::fit::{hashes, Image, Role};
@@ -62,7 +61,7 @@ pub fn uboot_lacks(context: &mut Context) -> Result<()> {
                 .kernel()
                 .and_then(|header| header.arch)
                 .or(kernel.arch())
-                .map(family)
+                .map(Arch::family)
         };
         let kernels: Vec<_> = context
             .images()
