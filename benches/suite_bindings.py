@@ -9,6 +9,7 @@ from typing import Any
 from measure import Bench
 
 SAMPLE_SIZE = 100
+CALL_STEP = 10
 AGREEMENT = 0.98
 
 
@@ -56,6 +57,14 @@ def run(bench: Bench) -> None:
 
     one = bench.time(f"{check} {median}")
     bench.faster("validate one board", one, "dt-validate", bench.time(f"{validate} {median}", runs=3), 10)
+
+    # As the kernel's makefiles call it: a process for each board.
+    bench.shell(f"PATH=$PATH:{peers} MKFIT_CACHE=cache mkfit compat dt-mk-schema -j {bindings} > ours.schema")
+    some = boards[CALL_STEP // 2 :: CALL_STEP]
+    each = f"for board in {shlex.join(some)}; do"
+    ours = bench.time(f"{each} mkfit compat dt-validate -m -p ours.schema $board; done")
+    peer = bench.time(f"{each} {validate} $board; done", runs=1)
+    bench.faster(f"the dt-validate stand-in, a call for each of {len(some)} boards", ours, "dt-validate", peer, 100)
 
     # One peer process a core, with even shares of the work.
     shares = [shlex.join(boards[core :: bench.cores]) for core in range(bench.cores)]

@@ -34,6 +34,14 @@ def floor(bench: Bench, files: list[Path]) -> str:
     return "xargs -0 -a inputs cat >out & xargs -0 -a inputs openssl dgst -sha256; wait"
 
 
+def time_verify(bench: Bench) -> None:
+    """By default `verify` also unpacks the whole ramdisk, which hashing is no measure for."""
+    job, verify = "verify --unpack auto, 100 signed", "mkfit verify out --key keys/dev.crt"
+    hashing = bench.time("openssl dgst -sha256 out", runs=15)
+    bench.within(job, bench.time(f"{verify} --unpack auto", runs=15), "sha256", hashing, 1.5)
+    bench.memory("verify, 100 signed", bench.time(verify, runs=5), 32)
+
+
 def run(bench: Bench) -> None:
     debian = bench.corpus("netboot", "arm64") / "text/debian-installer/arm64"
     kernel, ramdisk = debian / "linux", debian / "initrd.gz"
@@ -68,9 +76,7 @@ def run(bench: Bench) -> None:
         job = f"sign, {count:,} configurations"
         ours = signing[count] = bench.time(f"{build} -k keys", runs=9, before=clean)
         if count == 100:
-            verify = bench.time("mkfit verify out --key keys/dev.crt", runs=15)
-            bench.within("verify, 100 signed", verify, "sha256", bench.time("openssl dgst -sha256 out", runs=15), 1.5)
-            bench.memory("verify, 100 signed", verify, 32)
+            time_verify(bench)
             peer = bench.time("mkimage -f image.its -k keys out", runs=1, limit=2 * PEER_LIMIT, before=clean)
             bench.faster(job, ours, "mkimage", peer, 150)
     bench.within(job, signing[1000], "100", signing[100], 10)

@@ -35,6 +35,9 @@ def compare(bench: Bench, job: str, count: int, prepare: Callable[[int], object]
 
 
 def run(bench: Bench) -> None:
+    payloads, its = PROJECT / "fixtures/cases/payloads", bench.folder / "image.its"
+    build = "mkfit build image.its -o out"
+
     for shape in (nodes, siblings, labels):
 
         def write_tree(count: int, shape: Callable[[int], str] = shape) -> None:
@@ -42,12 +45,41 @@ def run(bench: Bench) -> None:
 
         compare(bench, f"compile, {{:,}} {shape.__name__}", 10_000, write_tree, "mkfit compile -@ tree.dts -o out")
 
-    payloads, its = PROJECT / "fixtures/cases/payloads", bench.folder / "image.its"
+    def write_overlays(count: int) -> None:
+        (bench.folder / "base.dts").write_text(f"/dts-v1/; / {{ {labels(20 * count)} }};\n")
+        (bench.folder / "one.dtso").write_text("/dts-v1/; /plugin/; &l7 { added: child { p = <&l9>; }; };\n")
+        (bench.folder / "overlays").write_text("one.dtbo\n" * count)
+        bench.shell("mkfit compile -@ base.dts one.dtso")
+
+    overlay = "mkfit overlay base.dtb $(cat overlays) -o out"
+    compare(bench, "{:,} overlays on a base of 20 nodes for each", 300, write_overlays, overlay)
+
+    def write_boards(count: int) -> None:
+        write_overlays(count)
+        rest = 'type = "flat_dt"; compression = "none"; hash { algo = "sha256"; };'
+        images = "".join(f'o{index} {{ data = /incbin/("one.dtbo"); {rest} }};\n' for index in range(count))
+        boards = "".join(f'c{index} {{ kernel = "kernel"; fdt = "base", "o{index}"; }};\n' for index in range(count))
+        kernel = f'data = /incbin/("{payloads}/Image"); type = "kernel"; arch = "arm64"; os = "linux";'
+        its.write_text(f"""/dts-v1/; / {{ description = "Boards"; images {{
+            kernel {{ {kernel} compression = "none"; load = <0>; entry = <0>; hash {{ algo = "sha256"; }}; }};
+            base {{ data = /incbin/("base.dtb"); load = <0x8000000>; {rest} }};
+            {images} }}; configurations {{ default = "c0"; {boards} }}; }};""")
+
+    compare(bench, "build, {:,} boards that each add an overlay to that base", 100, write_boards, build)
+
+    def write_bindings(count: int) -> None:
+        known = ", ".join(f'"acme,device-{index:06}"' for index in range(count))
+        binding = f"$id: http://devicetree.org/schemas/a.yaml#\nproperties:\n  compatible:\n    enum: [{known}]\n"
+        (bench.folder / "many.yaml").write_text(binding)
+        unknown = "".join(f'n{index} {{ compatible = "acme,devise-{index:06}"; }};\n' for index in range(count))
+        (bench.folder / "tree.dts").write_text(f"/dts-v1/; / {{ {unknown} }};\n")
+
+    check = "mkfit check tree.dts --bindings many.yaml --format json >out"
+    compare(bench, "check {:,} misspelt compatibles, against as many", 400, write_bindings, check)
 
     def write_image(boards: int, mebibytes: int) -> None:
         bench.shell(f"head -c {mebibytes}M /dev/urandom >ramdisk; sync")
         write_source(its, payloads / "Image", bench.folder / "ramdisk", [payloads / "alpha.dtb"] * boards)
 
-    build = "mkfit build image.its -o out"
     compare(bench, "build, {:,} MiB", 73, lambda size: write_image(1, size), build)
     compare(bench, "build and verify, {:,} configurations", 1000, lambda n: write_image(n, 1), f"{build}; mkfit verify out")

@@ -3,14 +3,20 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use crate::boot::kernel;
-use crate::check::bindings::Bindings;
-use crate::diagnostic::{render, Policy, Report, Result};
+use crate::appended::Fallback;
+use crate::bindings::Bindings;
+use crate::boot::{Environment, Loader, Target, UbootConfig};
+use crate::content::{initramfs, kernel, Examiner, ImageType, Unpack};
+use crate::diagnostic::{render, Level, Policy, Report, Result, Rule};
 use crate::dtb::{self, WriteOptions};
 use crate::dts::{self, Compiler, PrintOptions};
 use crate::fit::{hashes, is_fit, Built, Fit};
-use crate::payload::compress::{unpack, Container};
+use crate::payload::compress::{
+    compress, decode_lzo_block, stated_size, unpack, unpack_head, Compression, Container,
+};
 use crate::payload::Payload;
+use crate::sign::Uri;
+use crate::tree::overlay::Overlaid;
 use crate::tree::{compare::compare, Tree};
 use crate::{check, ops};
 
@@ -23,9 +29,8 @@ fn name() -> &'static Path {
 /// Runs `work` with every rule on, and renders all that it finds.
 fn reporting<T>(work: impl FnOnce(&mut Report) -> Result<T>) -> Option<T> {
     static EVERY_RULE: LazyLock<Report> = LazyLock::new(|| {
-        let switches =
-            check::rules().filter(|rule| !rule.on_by_default).map(|rule| (rule.name.into(), true));
-        Report::new(Policy { switches: switches.collect(), ..Policy::default() })
+        let levels = Rule::ALL.iter().map(|&rule| (rule, Level::On)).collect();
+        Report::new(Policy { levels, ..Policy::default() })
     });
     let mut report = EVERY_RULE.fork();
     let result = work(&mut report);
@@ -57,7 +62,7 @@ fn exercise(tree: &Tree) {
         check::tree::run(tree, report);
         BASE.validate(tree, report);
         let blob = dtb::write(tree, &WriteOptions::default())?;
-        check::fit::content::Board::read(&blob, name())?;
+        assert!(crate::content::Board::read(&blob).is_ok());
         let again = dtb::read(&blob, name())?;
         compare(tree, &again);
         if tree.reservations.iter().all(|reservation| reservation.size > 0) {
@@ -74,16 +79,21 @@ pub fn preprocessor(bytes: &[u8]) {
 
 /// The compiler alone, and what takes its tree.
 pub fn source(bytes: &[u8]) {
-    compile(bytes, false).inspect(exercise);
+    if let Some(tree) = compile(bytes, false) {
+        exercise(&tree);
+    }
 }
 
 /// The blob reader, and what takes its tree.
 pub fn dtb(bytes: &[u8]) {
-    reporting(|_| dtb::read(bytes, name())).inspect(exercise);
+    if let Some(tree) = reporting(|_| dtb::read(bytes, name())) {
+        exercise(&tree);
+    }
 }
 
 /// A built image: its rules, hashes and signatures, its description, and laying it out again.
 pub fn fit(bytes: &[u8]) {
+    reporting(|report| ops::scan::run(&bytes.into(), name(), report));
     let Some(built) =
         reporting(|_| Built::read(bytes.into(), name())).filter(|built| is_fit(&built.tree))
     else {
@@ -96,16 +106,19 @@ pub fn fit(bytes: &[u8]) {
     request.target.fit_address = Some(0x4020_0000);
     reporting(|report| ops::verify::of_fit(&built, &request, None, report));
     let configuration = Fit::new(&built.tree).default_name().map(String::from);
-    let request = ops::inspect::Request {
+    let request = ops::inspect::fit::Request {
         configuration,
         compatible: vec!["example,soc64".into()],
-        fit_address: Some(0),
+        target: Target { fit_address: Some(0), ..Target::default() },
+        unpack: Unpack::Heads,
+        finds_versions: true,
     };
-    reporting(|_| ops::inspect::describe(&built, &request));
+    reporting(|_| ops::inspect::fit::describe(&built, &request));
     reporting(|report| {
-        let (mut tree, kept) = (built.tree.clone(), crate::sign::Kept::of(&built.tree));
+        let (mut tree, existing) =
+            (built.tree.clone(), crate::sign::ExistingSignatures::of(&built.tree));
         hashes::reserve(&mut tree);
-        kept.drop_broken(&mut tree, report);
+        existing.drop_broken(&mut tree, report);
         built.rearrange(&mut tree)
     });
 }
@@ -121,9 +134,12 @@ pub fn uimage(bytes: &[u8]) {
         let header_crc = crc32fast::hash(&bytes[..64]);
         bytes[4..8].copy_from_slice(&header_crc.to_be_bytes());
     }
-    if let Some(Some(fallback)) = reporting(|_| ops::fallback::open(&bytes.into(), name())) {
-        reporting(|report| fallback.check(report));
-        reporting(|_| fallback.describe());
+    reporting(|report| ops::scan::run(&bytes[..].into(), name(), report));
+    if let Some(Some(fallback)) = reporting(|_| Fallback::open(&bytes.into(), name())) {
+        reporting(|report| {
+            ops::verify::of_fallback(&fallback, &Target::default(), Unpack::All, report)
+        });
+        reporting(|_| ops::inspect::fallback::describe(&fallback, true));
     }
 }
 
@@ -152,11 +168,84 @@ pub fn overlay(bytes: &[u8]) {
         let (mut base, addition) =
             (dtb::read(bytes, name())?, dtb::read(second.unwrap_or_default(), name())?);
         compare(&base, &addition);
+        let mut overlaid = Overlaid::new(&mut base);
         for _ in 0..2 {
-            crate::tree::overlay::apply(&mut base, &addition)?;
+            overlaid.targets_of(&addition);
+            overlaid.apply(&addition)?;
         }
+        drop(overlaid);
         dtb::write(&base, &WriteOptions::default())
     });
+}
+
+/// One LZO block, after two bytes that give its unpacked size.
+pub fn lzo(bytes: &[u8]) {
+    let Some((size, block)) = bytes.split_first_chunk() else { return };
+    let size = u16::from_le_bytes(*size).into();
+    assert!(decode_lzo_block(block, size).is_none_or(|plain| plain.len() == size));
+}
+
+/// The lzop container; and whatever is packed must unpack as it was.
+pub fn lzop(bytes: &[u8]) {
+    let payload = Payload::from(bytes);
+    reporting(|_| unpack(&payload, Container::Lzop, 1 << 20, &mut |_| Ok(())));
+    stated_size(&payload, Container::Lzop).ok();
+    if bytes.len() % 16 == 0 {
+        let packed = compress(&payload, Compression::Lzo, name()).unwrap();
+        assert_eq!(unpack_head(&packed, Container::Lzop, bytes.len() + 1).unwrap(), bytes);
+    }
+}
+
+/// An initramfs: its archives, their compression, and the way to its /init.
+pub fn cpio(bytes: &[u8]) {
+    let examiner = Examiner::new(name(), Unpack::All);
+    reporting(|_| examiner.examine(&bytes.into(), Some(ImageType::Ramdisk), None));
+    reporting(|_| initramfs::list(&bytes.into()));
+}
+
+/// One binding, and a board that is validated against it.
+pub fn bindings(bytes: &[u8]) {
+    static BOARD: LazyLock<Tree> = LazyLock::new(|| {
+        compile(&std::fs::read(format!("{SEEDS}/../bindings/board.dts")).unwrap(), false).unwrap()
+    });
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    reporting(|report| {
+        Bindings::of_file(file.path(), report).validate(&BOARD, report);
+        Ok(())
+    });
+}
+
+/// U-Boot's `.config` and its environment, with an image that is judged by them.
+pub fn config(bytes: &[u8]) {
+    static IMAGE: LazyLock<Vec<u8>> =
+        LazyLock::new(|| std::fs::read(format!("{SEEDS}/fit/signed.itb")).unwrap());
+    let target = Target {
+        uboot: reporting(|_| UbootConfig::parse(bytes, name())),
+        environment: reporting(|_| Environment::parse(bytes, name())),
+        loader: (bytes.len() % 4 == 0).then_some(Loader::Spl),
+        ram: std::iter::once(0x4000_0000..0x8000_0000).collect(),
+        ..Target::default()
+    };
+    let request = ops::verify::Request { target, unpack: Unpack::Heads, ..Default::default() };
+    reporting(|report| {
+        ops::verify::of_fit(&Built::read(IMAGE[..].into(), name())?, &request, None, report)
+    });
+}
+
+/// A PKCS#11 URI. Whatever stands before a PIN, no message and no other value may hold that.
+pub fn uri(bytes: &[u8]) {
+    const PIN: &str = "\u{1f511}4711";
+    let text = String::from_utf8_lossy(bytes).replace('\u{1f511}', "");
+    let shown = match Uri::parse(&format!("pkcs11:{text}pin-value={PIN}")) {
+        Ok(uri) => format!(
+            "{:?} {:?}",
+            uri.pin_file(),
+            ["object", "module-path", "module-name"].map(|it| uri.text(it))
+        ),
+        Err(error) => error.to_string(),
+    };
+    assert!(!shown.contains(PIN) || text.contains('%'), "{shown}");
 }
 
 #[cfg(test)]
@@ -203,5 +292,5 @@ mod tests {
         )*};
     }
 
-    survives!(preprocessor source dtb fit uimage kernel overlay);
+    survives!(preprocessor source dtb fit uimage kernel overlay lzo lzop cpio bindings config uri);
 }

@@ -16,11 +16,26 @@ MKFIT_ARGS = $(call qstrip,$(BR2_PACKAGE_HOST_MKFIT_ARGS))
 MKFIT_BUILD_ARGS = $(call qstrip,$(BR2_PACKAGE_HOST_MKFIT_BUILD_ARGS))
 MKFIT_VERIFY_ARGS = $(addprefix --key ,$(call qstrip,$(BR2_PACKAGE_HOST_MKFIT_VERIFY_KEYS)))
 
+# A build with both loaders does not say which one boots the image. U-Boot's
+# legacy build system writes no .config.
+ifeq ($(BR2_PACKAGE_HOST_MKFIT_LOADER),y)
+ifeq ($(BR2_TARGET_BAREBOX):$(BR2_TARGET_UBOOT),y:)
+MKFIT_LOADER = --loader barebox
+else ifeq ($(BR2_TARGET_BAREBOX):$(BR2_TARGET_UBOOT_BUILD_SYSTEM_KCONFIG),:y)
+MKFIT_LOADER = --uboot-config $(UBOOT_DIR)/.config
+endif
+endif
+
+# The user's own options win.
+MKFIT_USER_ARGS = $(subst =, ,$(MKFIT_ARGS) $(MKFIT_BUILD_ARGS))
+MKFIT_NAMES_LOADER = $(filter --loader --uboot-config,$(MKFIT_USER_ARGS))
+MKFIT_COMMON_ARGS = $(if $(MKFIT_NAMES_LOADER),,$(MKFIT_LOADER)) $(MKFIT_ARGS)
+
 # $(1) is a source and $(2) its image. One that fails leaves no image to flash.
 define MKFIT_BUILD_IMAGE
 	rm -f $(2)
-	$(HOST_DIR)/bin/mkfit build $(1) -o $(2) -I $(BINARIES_DIR) $(MKFIT_ARGS) $(MKFIT_BUILD_ARGS)
-	$(HOST_DIR)/bin/mkfit verify $(2) $(MKFIT_ARGS) $(MKFIT_VERIFY_ARGS) || { rm -f $(2); exit 1; }
+	$(HOST_DIR)/bin/mkfit build $(1) -o $(2) -I $(BINARIES_DIR) $(MKFIT_COMMON_ARGS) $(MKFIT_BUILD_ARGS)
+	$(HOST_DIR)/bin/mkfit verify $(2) $(MKFIT_COMMON_ARGS) $(MKFIT_VERIFY_ARGS) || { rm -f $(2); exit 1; }
 endef
 
 ifneq ($(MKFIT_ITS),)

@@ -4,16 +4,20 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{json, Value};
 
+use super::board::BoardArgs;
 use super::global::Global;
 use super::image::ImageArgs;
 use super::pack::{architecture, compression, InitramfsArgs};
+use super::reply::Reply;
 use super::source::SourceArgs;
-use super::{terminal, values, Reply};
-use crate::append::board::Bank;
-use crate::boot::Arch;
-use crate::diagnostic::{printable, Report, Result};
+use super::unpack::UnpackArgs;
+use super::values;
+use crate::appended::{self, Wrapper, Written};
+use crate::content::{Arch, Bank, Unpack};
+use crate::diagnostic::{Error, Report, Result};
 use crate::dts;
-use crate::ops::append::{self, Made, Options, Request, Wrapper};
+use crate::ops::append::{self, Options, Request};
+use crate::ops::{build_appended, timestamp};
 use crate::payload::compress::Compression;
 
 /// Join a kernel and its DTB, for a bootloader that passes no device tree
@@ -45,10 +49,17 @@ pub struct Args {
     /// The time in a uImage's header [default: SOURCE_DATE_EPOCH, else now]
     #[arg(long, value_name = "SECONDS", value_parser = values::cell)]
     timestamp: Option<u32>,
+    /// List every file that was read in FILE, for make or ninja
+    #[arg(long, value_name = "FILE")]
+    depfile: Option<PathBuf>,
     #[command(flatten)]
     source: SourceArgs,
     #[command(flatten)]
     fallback: FallbackArgs,
+    #[command(flatten)]
+    unpack: UnpackArgs,
+    #[command(flatten)]
+    board: BoardArgs,
 }
 
 #[derive(clap::Args)]
@@ -94,8 +105,7 @@ struct FallbackArgs {
 }
 
 /// The options of `build` that the fallback cannot honour.
-const FOR_FIT_ONLY: [&str; 6] =
-    ["external", "align", "position", "SigningArgs", "BoardArgs", "BindingArgs"];
+const FOR_FIT_ONLY: [&str; 5] = ["external", "align", "position", "SigningArgs", "BindingArgs"];
 
 /// For `build` to flatten.
 #[derive(clap::Args)]
@@ -120,8 +130,25 @@ fn bank(text: &str) -> Result<Bank, String> {
 }
 
 impl FallbackArgs {
-    fn options(&self, timestamp: Option<u32>) -> Options {
-        Options {
+    fn has_header(&self) -> bool {
+        self.uimage || self.multi || self.ramdisk_output.is_some()
+    }
+
+    /// A released mkfit took these, so they cannot be refused.
+    fn note_idle_options(&self, report: &mut Report) {
+        for (flag, is_given) in [("--name", self.name.is_some()), ("--magic", self.magic.is_some())]
+        {
+            if is_given && !self.has_header() {
+                report.note(format!("{flag} has no effect without --uimage or --multi"), &[]);
+            }
+        }
+    }
+
+    fn options(&self, timestamp: Option<u32>, output: Option<&Path>) -> Result<appended::Options> {
+        if self.ramdisk_output.is_some() && self.ramdisk_output.as_deref() == output {
+            return Err(Error::usage("--ramdisk-output and -o name the same file"));
+        }
+        Ok(appended::Options {
             wrapper: match (self.uimage, self.multi, self.separate_dtb) {
                 (true, ..) => Wrapper::Uimage,
                 (_, true, true) => Wrapper::MultiWithDtb,
@@ -137,21 +164,26 @@ impl FallbackArgs {
             kernel_memory: self.kernel_memory,
             magic: self.magic,
             ramdisk_output: self.ramdisk_output.clone(),
-            timestamp,
-            depfile: None,
-        }
+            time: if self.has_header() { timestamp::resolve(timestamp)? } else { 0 },
+        })
     }
 }
 
 pub fn run(args: &Args, _global: &Global, report: &mut Report) -> Result<Reply> {
+    args.fallback.note_idle_options(report);
     let request = Request {
         kernel: args.kernel.clone(),
         arch: args.arch,
         dtb: args.dtb.clone(),
         overlays: args.overlay.clone(),
         initramfs: args.initramfs.initramfs(),
-        source: args.source.options(),
-        options: args.fallback.options(args.timestamp),
+        source: args.source.options_at(args.timestamp),
+        options: Options {
+            file: args.fallback.options(args.timestamp, Some(&args.output))?,
+            target: args.board.target()?,
+            unpack: args.unpack.or(Unpack::All),
+            depfile: args.depfile.clone(),
+        },
         output: args.output.clone(),
     };
     Ok(reply(&[append::run(&request, report)?]))
@@ -159,41 +191,39 @@ pub fn run(args: &Args, _global: &Global, report: &mut Report) -> Result<Reply> 
 
 /// `build --appended`.
 pub fn run_from_source(
-    source: &Path,
-    output: Option<&Path>,
-    options: &dts::Options,
+    its: &Path,
+    output: &Option<PathBuf>,
+    source: dts::Options,
     image: &ImageArgs,
     args: &AppendedArgs,
     report: &mut Report,
 ) -> Result<Reply> {
-    let fallback =
-        Options { depfile: image.depfile.clone(), ..args.fallback.options(image.timestamp) };
-    Ok(reply(&append::from_source(
-        (source, options),
-        args.config.as_deref(),
-        output,
-        &fallback,
-        report,
-    )?))
+    args.fallback.note_idle_options(report);
+    let request = build_appended::Request {
+        its: its.into(),
+        source,
+        configuration: args.config.clone(),
+        output: output.clone(),
+        options: Options {
+            file: args.fallback.options(image.timestamp, output.as_deref())?,
+            target: image.board.target()?,
+            unpack: image.unpack.or(Unpack::Auto),
+            depfile: image.depfile.clone(),
+        },
+    };
+    Ok(reply(&build_appended::run(&request, report)?))
 }
 
-fn reply(all: &[Made]) -> Reply {
-    let mut seen = std::collections::HashSet::new();
-    print_notes(all.iter().flat_map(|made| &made.notes).filter(|note| seen.insert(*note)));
-    let describe = |made: &Made| {
+fn reply(all: &[Written]) -> Reply {
+    let describe = |written: &Written| {
         json!({
-            "output": made.output.to_string_lossy(),
-            "size": made.file.len(),
-            "method": made.method.map_or("multi", |method| method.name()),
-            "load": made.load,
-            "entry": made.entry,
-            "needs": made.needs,
+            "output": written.fallback.path.to_string_lossy(),
+            "size": written.bytes.len(),
+            "method": written.method.map_or("multi", |method| method.name()),
+            "load": written.load,
+            "entry": written.entry,
+            "needs": written.needs,
         })
     };
     Reply::quiet(json!({ "outputs": all.iter().map(describe).collect::<Value>() }))
-}
-
-/// Notes are not findings: nothing is known to be wrong, so `--strict` passes.
-pub(super) fn print_notes<'a>(notes: impl IntoIterator<Item = &'a String>) {
-    notes.into_iter().for_each(|note| terminal::remark(&format!("note: {}", printable(note))));
 }

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use super::append::{self, AppendedArgs};
 use super::global::Global;
 use super::image::{self, ImageArgs};
+use super::reply::Reply;
 use super::source::SourceArgs;
-use super::Reply;
+use crate::content::Unpack;
 use crate::diagnostic::{Report, Result};
 use crate::ops;
 
@@ -33,11 +34,11 @@ pub struct Args {
 
 pub fn run(args: &Args, _global: &Global, report: &mut Report) -> Result<Reply> {
     if args.fallback.appended {
-        let (output, options) = (args.output.as_deref(), args.source.options());
+        let source = args.source.options_at(args.image.timestamp);
         return append::run_from_source(
             &args.its,
-            output,
-            &options,
+            &args.output,
+            source,
             &args.image,
             &args.fallback,
             report,
@@ -48,7 +49,7 @@ pub fn run(args: &Args, _global: &Global, report: &mut Report) -> Result<Reply> 
         &args.its,
         &output,
         &args.source.options(),
-        &args.image.options()?,
+        &args.image.options(Unpack::Auto)?,
         report,
     )?;
     Ok(Reply::quiet(image::fields(&output, built)))

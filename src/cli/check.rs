@@ -7,8 +7,10 @@ use serde_json::json;
 use super::bindings::BindingArgs;
 use super::board::BoardArgs;
 use super::global::Global;
+use super::reply::{self, Reply};
 use super::source::SourceArgs;
-use super::Reply;
+use super::unpack::UnpackArgs;
+use crate::content::Unpack;
 use crate::diagnostic::{Report, Result};
 use crate::ops::check::{self, Request};
 
@@ -26,6 +28,8 @@ pub struct Args {
     #[command(flatten)]
     bindings: BindingArgs,
     #[command(flatten)]
+    unpack: UnpackArgs,
+    #[command(flatten)]
     board: BoardArgs,
 }
 
@@ -35,7 +39,8 @@ pub fn run(args: &Args, _global: &Global, report: &mut Report) -> Result<Reply> 
         source: args.source.options(),
         bindings: args.bindings.dirs.clone(),
         target: args.board.target()?,
+        unpack: args.unpack.or(Unpack::All),
     };
     check::run(&request, report)?;
-    Ok(Reply::quiet(json!({ "checked": args.files.len() })))
+    Ok(Reply::new(reply::unchecked(report), json!({ "checked": args.files.len() })))
 }

@@ -3,8 +3,12 @@
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::global::Global;
-use super::*;
-use crate::diagnostic::Result;
+use super::reply::Reply;
+use super::{
+    append, build, check, compat, compile, decompile, diff, edit, explain, extract, generate, get,
+    inspect, key, overlay, pack, sign, verify,
+};
+use crate::diagnostic::{Report, Result};
 
 #[derive(Parser)]
 #[command(name = "mkfit", version, about, max_term_width = 100)]
@@ -53,8 +57,11 @@ commands! {
     Overlay: overlay,
     Check: check,
     Sign: sign,
+    Key: key,
     Verify: verify,
     Inspect: inspect,
+    Get: get,
+    Edit: edit,
     Extract: extract,
     Diff: diff,
     Explain: explain,

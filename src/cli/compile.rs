@@ -6,8 +6,10 @@ use serde_json::json;
 
 use super::bindings::BindingArgs;
 use super::global::{Format, Global};
+use super::reply::Reply;
 use super::source::SourceArgs;
-use super::{values, Reply};
+use super::values;
+use crate::boot::UbootConfig;
 use crate::diagnostic::{Error, Report, Result};
 use crate::dtb::WriteOptions;
 use crate::dts;
@@ -17,7 +19,8 @@ use crate::ops::compile::{self, Destination, Request};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   mkfit compile board.dts -I include -o board.dtb
-  mkfit compile arch/arm64/boot/dts/*/*.dts --out-dir dtbs")]
+  mkfit compile arch/arm64/boot/dts/*/*.dts --out-dir dtbs
+  mkfit compile arch/arm/dts/board.dts --uboot-config .config")]
 pub struct Args {
     /// .dts or .dtso files; - reads the standard input
     #[arg(required = true, value_name = "SOURCE")]
@@ -32,6 +35,13 @@ pub struct Args {
     source: SourceArgs,
     #[command(flatten)]
     bindings: BindingArgs,
+    /// Read FILE after each source, as if its last line included it; may be repeated
+    #[arg(long, value_name = "FILE")]
+    append: Vec<PathBuf>,
+    /// Compile as U-Boot's makefiles do with this .config, appending the board's -u-boot.dtsi
+    // Its value's name sets it apart from the board's fact, a setting that must not change a DTB.
+    #[arg(long, value_name = "CONFIG")]
+    uboot_config: Option<PathBuf>,
     /// The boot CPU in the header [default: the reg of the first CPU]
     #[arg(short, long, value_name = "CPU", value_parser = values::cell)]
     boot_cpu: Option<u32>,
@@ -75,13 +85,18 @@ pub fn run(args: &Args, global: &Global, report: &mut Report) -> Result<Reply> {
             (_, Some(folder)) => Destination::Folder(folder.clone()),
             _ => Destination::BesideSources,
         },
-        options: dts::Options { boot_cpu: args.boot_cpu, ..args.source.options() },
+        options: dts::Options {
+            boot_cpu: args.boot_cpu,
+            appended: args.append.clone(),
+            ..args.source.options()
+        },
         layout: WriteOptions {
             spare_reservations: args.reserve.unwrap_or(0),
             padding: args.pad.unwrap_or(0),
             minimum_size: args.min_size.unwrap_or(0),
             alignment: args.align.unwrap_or(0),
         },
+        uboot: args.uboot_config.as_deref().map(UbootConfig::open).transpose()?,
         bindings: args.bindings.dirs.clone(),
         depfile: args.depfile.clone(),
     };

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::global::{Format, Global};
-use super::Reply;
+use super::reply::Reply;
 use crate::diagnostic::{Report, Result};
 use crate::ops::decompile;
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap_complete::Shell;
 use serde_json::Value;
 
-use super::Reply;
+use super::reply::Reply;
 use crate::diagnostic::{IoContext, Result};
 
 /// Write man pages to DIR/man and shell completions to DIR/completions

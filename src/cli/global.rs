@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use clap::ValueEnum;
 
-use crate::check;
-use crate::diagnostic::{did_you_mean, rule, Baseline, Error, Policy, Report, Result};
+use crate::diagnostic::{did_you_mean, Baseline, Error, Level, Policy, Report, Result, Rule};
+use crate::payload::threads;
 use crate::payload::{read_file, write_file, Output, Payload};
 
 const MAX_BASELINE: u64 = 256 << 20;
@@ -30,20 +30,26 @@ pub struct Global {
     pub strict: bool,
     /// Silence a rule
     #[arg(long, global = true, value_name = "RULE", value_delimiter = ',', value_parser = allowed_rule)]
-    allow: Vec<String>,
+    allow: Vec<Rule>,
     /// Turn a rule on, or off with no-RULE, as with dtc
-    #[arg(short = 'W', global = true, value_name = "RULE", value_parser = switch)]
-    switches: Vec<(String, bool)>,
+    #[arg(short = 'W', long = "warn", global = true, value_name = "RULE", value_parser = switch)]
+    switches: Vec<(Rule, Level)>,
     /// Make a rule's warnings errors
     #[arg(long, global = true, value_name = "RULE", value_delimiter = ',', value_parser = rule_name)]
-    deny: Vec<String>,
+    deny: Vec<Rule>,
     /// Report only findings that FILE does not list; if there is no FILE, record them there
     #[arg(long, global = true, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// Record the baseline afresh
     #[arg(long, global = true, requires = "baseline")]
     update_baseline: bool,
-    /// Threads to use [default: one per core]
+    /// Take the project's settings from FILE [default: mkfit.toml, here or in a folder above]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub settings: Option<PathBuf>,
+    /// Read no settings
+    #[arg(long, global = true, conflicts_with = "settings")]
+    pub no_settings: bool,
+    /// The most threads to use [default: one per core]
     #[arg(short, long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
     /// Show how long each phase took
@@ -59,11 +65,7 @@ impl Global {
                 "--format sarif and --format junit are for `check` and `verify`",
             ));
         }
-        if let Some(jobs) = self.jobs {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.into());
-            pool.build_global()
-                .map_err(|error| Error::usage(format!("cannot start {jobs} threads: {error}")))?;
-        }
+        threads::start_on_demand(self.jobs.map(usize::from));
         let baseline = match &self.baseline {
             Some(path) if path.exists() && !self.update_baseline => {
                 Some(Baseline::parse(&read_file(path, MAX_BASELINE)?, path)?)
@@ -76,14 +78,26 @@ impl Global {
             }
             None => None,
         };
-        let silenced = self.allow.iter().map(|name| (name.clone(), false));
-        Ok(Policy {
-            strict: self.strict,
-            lenient: false,
-            switches: self.switches.iter().cloned().chain(silenced).collect(),
-            promoted: self.deny.clone(),
-            baseline: baseline.map(Arc::new),
-        })
+        let mut levels = self.switches.clone();
+        levels.extend(self.allow.iter().map(|&rule| (rule, Level::Off)));
+        levels.extend(self.deny.iter().map(|&rule| (rule, Level::Error)));
+        let baseline = baseline.map(Arc::new);
+        Ok(Policy { strict: self.strict, levels, baseline, ..Policy::default() })
+    }
+
+    /// A released mkfit took these, so they cannot be refused as `--allow` is.
+    pub fn note_idle_switches(&self, report: &mut Report) {
+        for (rule, _) in
+            self.switches.iter().filter(|(rule, level)| rule.is_fatal() && *level == Level::Off)
+        {
+            report.note(
+                format!(
+                    "-W no-{} has no effect: mkfit cannot go on past such an error",
+                    rule.name()
+                ),
+                &[],
+            );
+        }
     }
 
     pub fn record_baseline(&self, report: &Report) -> Result<()> {
@@ -101,7 +115,7 @@ impl Global {
 fn refuse_other_file(path: &Path) -> Result<()> {
     if path.is_file() && !matches!(Payload::open(path)?.read(0, 1)?[..], [] | [b'{']) {
         return Err(Error::new(
-            &rule::IO,
+            Rule::Io,
             path,
             format!("{} is not a baseline, and would be lost", path.display()),
         ));
@@ -109,9 +123,9 @@ fn refuse_other_file(path: &Path) -> Result<()> {
     Ok(())
 }
 
-pub fn rule_name(name: &str) -> Result<String, String> {
-    check::rule_named(name).map(|rule| rule.name.into()).ok_or_else(|| {
-        let hint = did_you_mean(name, check::rules().map(|rule| rule.name));
+pub fn rule_name(name: &str) -> Result<Rule, String> {
+    Rule::named(name).ok_or_else(|| {
+        let hint = did_you_mean(name, Rule::ALL.iter().map(|rule| rule.name()));
         format!(
             "no rule has this name; {}",
             hint.as_deref().unwrap_or("`mkfit explain` lists them")
@@ -119,16 +133,17 @@ pub fn rule_name(name: &str) -> Result<String, String> {
     })
 }
 
-fn allowed_rule(name: &str) -> Result<String, String> {
-    if check::rule_named(name).is_some_and(|rule| rule.fatal) {
+fn allowed_rule(name: &str) -> Result<Rule, String> {
+    let rule = rule_name(name)?;
+    if rule.is_fatal() {
         return Err("mkfit cannot go on past this kind of error, so it cannot be allowed".into());
     }
-    rule_name(name)
+    Ok(rule)
 }
 
-fn switch(word: &str) -> Result<(String, bool), String> {
+pub fn switch(word: &str) -> Result<(Rule, Level), String> {
     match word.strip_prefix("no-").or(word.strip_prefix("no_")) {
-        Some(name) if check::rule_named(word).is_none() => Ok((rule_name(name)?, false)),
-        _ => Ok((rule_name(word)?, true)),
+        Some(name) if Rule::named(word).is_none() => Ok((rule_name(name)?, Level::Off)),
+        _ => Ok((rule_name(word)?, Level::On)),
     }
 }

@@ -7,7 +7,9 @@ use serde_json::{json, Value};
 use super::bindings::BindingArgs;
 use super::board::BoardArgs;
 use super::signing::SigningArgs;
+use super::unpack::UnpackArgs;
 use super::values;
+use crate::content::Unpack;
 use crate::diagnostic::Result;
 use crate::fit::Layout;
 use crate::ops::assemble::{Assembled, ImageOptions};
@@ -34,11 +36,14 @@ pub struct ImageArgs {
     #[command(flatten)]
     signing: SigningArgs,
     #[command(flatten)]
-    board: BoardArgs,
+    pub unpack: UnpackArgs,
+    #[command(flatten)]
+    pub board: BoardArgs,
 }
 
 impl ImageArgs {
-    pub fn options(&self) -> Result<ImageOptions> {
+    /// `unpack` is the command's default.
+    pub fn options(&self, unpack: Unpack) -> Result<ImageOptions> {
         Ok(ImageOptions {
             layout: Layout {
                 external: self.external,
@@ -48,6 +53,7 @@ impl ImageArgs {
             },
             signing: self.signing.options()?,
             target: self.board.target()?,
+            unpack: self.unpack.or(unpack),
             bindings: self.bindings.dirs.clone(),
             timestamp: self.timestamp,
             depfile: self.depfile.clone(),

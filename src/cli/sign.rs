@@ -4,17 +4,21 @@ use std::path::PathBuf;
 
 use super::board::BoardArgs;
 use super::global::Global;
+use super::reply::Reply;
 use super::signing::SigningArgs;
-use super::{image, values, Reply};
+use super::unpack::UnpackArgs;
+use super::{image, values};
+use crate::content::Unpack;
 use crate::diagnostic::{Error, Report, Result};
 use crate::ops::assemble::ImageOptions;
 use crate::ops::{self};
-use crate::sign::Elsewhere;
+use crate::sign::DetachedSigning;
 
 /// Sign a built image, keeping its layout and the signatures that it has
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   mkfit sign image.itb -k keys -K u-boot.dtb
+  mkfit sign image.itb --drop-key dev --key prod.key
   mkfit sign image.itb --export-digests to-sign")]
 pub struct Args {
     /// The FIT to sign
@@ -25,6 +29,9 @@ pub struct Args {
     /// Sign only this configuration and its images; may be repeated
     #[arg(long = "config", value_name = "NAME")]
     configurations: Vec<String>,
+    /// Take away the signatures by this key; a key that is given signs in their place
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["export_digests", "import_signatures"])]
+    drop_key: Vec<String>,
     /// Change nothing, and write the digests to be signed elsewhere into DIR
     #[arg(long, value_name = "DIR", conflicts_with_all = ["import_signatures", "output", "control_dtb"])]
     export_digests: Option<PathBuf>,
@@ -37,23 +44,27 @@ pub struct Args {
     #[command(flatten)]
     signing: SigningArgs,
     #[command(flatten)]
+    unpack: UnpackArgs,
+    #[command(flatten)]
     board: BoardArgs,
 }
 
 pub fn run(args: &Args, _global: &Global, report: &mut Report) -> Result<Reply> {
     let mut signing = args.signing.options()?;
     signing.configurations.clone_from(&args.configurations);
-    signing.elsewhere = args
+    signing.dropped_keys.clone_from(&args.drop_key);
+    signing.detached = args
         .export_digests
         .clone()
-        .map(Elsewhere::ExportDigests)
-        .or(args.import_signatures.clone().map(Elsewhere::ImportSignatures));
-    if !signing.signs() {
+        .map(DetachedSigning::ExportDigests)
+        .or(args.import_signatures.clone().map(DetachedSigning::ImportSignatures));
+    if !signing.signs() && args.drop_key.is_empty() {
         return Err(Error::usage("`sign` needs -k KEYDIR, --key FILE or --export-digests DIR"));
     }
     let options = ImageOptions {
         signing,
         target: args.board.target()?,
+        unpack: args.unpack.or(Unpack::Auto),
         timestamp: args.timestamp,
         ..ImageOptions::default()
     };

@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use super::terminal;
+use super::{terminal, values};
 use crate::diagnostic::{printable, Error, Result};
 use crate::sign::{KeySource, Options, Scheme};
 
@@ -48,7 +48,7 @@ impl SigningArgs {
         }
         Ok(Options {
             keys,
-            later: self.sign_later,
+            sign_later: self.sign_later,
             key_name: self.key_name.clone(),
             algorithm: self.algo.clone(),
             pss: self.pss,
@@ -61,7 +61,7 @@ impl SigningArgs {
 }
 
 fn algorithm(text: &str) -> Result<String, String> {
-    Scheme::parse(text).map(Scheme::algo).map_err(|problem| format!("it {problem}"))
+    values::scheme(text).map(Scheme::algo)
 }
 
 /// A build with no one in front of it must fail, not wait.

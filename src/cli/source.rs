@@ -26,6 +26,11 @@ impl SourceArgs {
             ..dts::Options::default()
         }
     }
+
+    /// For a command that has `--timestamp`.
+    pub fn options_at(&self, time: Option<u32>) -> dts::Options {
+        dts::Options { time, ..self.options() }
+    }
 }
 
 fn definition(text: &str) -> Result<String, String> {

@@ -31,11 +31,14 @@ impl<const N: usize> Table<N> {
                 .min(WIDEST_COLUMN)
         };
         let columns: Vec<(usize, usize)> = columns.map(|column| (column, width(column))).collect();
+        if columns.is_empty() {
+            return String::new();
+        }
         let line = |row: &[String; N]| {
             let cells: Vec<String> =
                 columns.iter().map(|&(column, width)| format!("{:width$}", row[column])).collect();
             format!("{}\n", cells.join("  ").trim_end())
         };
-        self.rows.iter().filter(|_| !columns.is_empty()).map(line).collect()
+        self.rows.iter().map(line).collect()
     }
 }

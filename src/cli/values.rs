@@ -1,4 +1,7 @@
-//! Numbers, addresses and sizes as people type them.
+//! Numbers, addresses, sizes and names as people type them.
+
+use crate::ops::naming::is_fit_for_name;
+use crate::sign::Scheme;
 
 /// Decimal, or hex with `0x`.
 pub fn number(text: &str) -> Result<u64, String> {
@@ -38,6 +41,17 @@ pub fn size(text: &str) -> Result<u64, String> {
     });
     let (digits, bits) = scaled.unwrap_or((text, 0));
     number(digits)?.checked_mul(1 << bits).ok_or_else(|| "it is too large".into())
+}
+
+pub fn node_name(text: &str) -> Result<String, String> {
+    if text.is_empty() || !text.chars().all(is_fit_for_name) {
+        return Err("a name has only letters, digits and `,._+-`".into());
+    }
+    Ok(text.into())
+}
+
+pub fn scheme(text: &str) -> Result<Scheme, String> {
+    Scheme::parse(text).map_err(|problem| format!("it {problem}"))
 }
 
 #[cfg(test)]

@@ -7,8 +7,10 @@ use serde_json::{json, Value};
 
 use super::board::BoardArgs;
 use super::global::Global;
+use super::reply::{self, Reply};
 use super::table::Table;
-use super::Reply;
+use super::unpack::UnpackArgs;
+use crate::content::Unpack;
 use crate::diagnostic::{counted, listed, printable, Report, Result};
 use crate::ops::verify::{self, ImageVerdict, Request, Verdict};
 use crate::sign::trust::Proof;
@@ -21,12 +23,14 @@ use crate::sign::trust::Proof;
 pub struct Args {
     /// A FIT or a legacy image, from any tool
     image: PathBuf,
-    /// A certificate, a public key, or U-Boot's control DTB; may be repeated
+    /// A certificate, a public key, or U-Boot's control DTB, u-boot.bin or u-boot.itb; may be repeated
     #[arg(long = "key", value_name = "FILE")]
     keys: Vec<PathBuf>,
     /// Check only this configuration and its images
     #[arg(long = "config", value_name = "NAME")]
     configuration: Option<String>,
+    #[command(flatten)]
+    unpack: UnpackArgs,
     #[command(flatten)]
     board: BoardArgs,
 }
@@ -36,14 +40,13 @@ pub fn run(args: &Args, _global: &Global, report: &mut Report) -> Result<Reply> 
         keys: args.keys.clone(),
         configuration: args.configuration.clone(),
         target: args.board.target()?,
+        unpack: args.unpack.or(Unpack::All),
     };
     let verdict = verify::run(&args.image, &request, report)?;
     let outcome = if report.failed() { "FAILED" } else { "OK" };
-    let text = format!(
-        "{}{}: {outcome}\n",
-        if verdict.is_fit { summary(&verdict) } else { String::new() },
-        printable(&args.image.to_string_lossy())
-    );
+    let mut text = if verdict.is_fit { summary(&verdict) } else { String::new() };
+    text += &reply::unchecked(report);
+    text += &format!("{}: {outcome}\n", printable(&args.image.to_string_lossy()));
     Ok(Reply::new(text, fields(&verdict)))
 }
 
@@ -75,7 +78,7 @@ fn summary(verdict: &Verdict) -> String {
                 .then(|| format!("{} {wanted} ({detail})", counted(images.len(), "image"))),
         );
     }
-    let mut text = format!("Hashes: {}\n", printable(&parts.join("; ")));
+    let text = format!("Hashes: {}\n", printable(&parts.join("; ")));
     if !verdict.checked_signatures {
         let why =
             if verdict.has_signatures { "pass --key to check them" } else { "the image has none" };
@@ -98,8 +101,9 @@ fn summary(verdict: &Verdict) -> String {
             covers,
         ]);
     }
-    text += &table.render();
-    text
+    let mut keys = Table::new(["Key", "SHA-256 fingerprint"]);
+    verdict.keys.iter().cloned().for_each(|(name, fingerprint)| keys.row([name, fingerprint]));
+    text + &table.render() + &keys.render()
 }
 
 fn fields(verdict: &Verdict) -> Value {
@@ -117,5 +121,7 @@ fn fields(verdict: &Verdict) -> Value {
         let covered = if configuration.proofs.is_empty() { &[] } else { configuration.images.as_slice() };
         json!({ "name": configuration.name, "accepted": configuration.accepted, "signed_by": signers(&configuration.proofs), "covers": covered })
     });
-    json!({ "signatures_checked": verdict.checked_signatures, "images": images.collect::<Value>(), "configurations": configurations.collect::<Value>() })
+    let keys =
+        verdict.keys.iter().map(|(name, print)| json!({ "name": name, "fingerprint": print }));
+    json!({ "signatures_checked": verdict.checked_signatures, "keys": keys.collect::<Value>(), "images": images.collect::<Value>(), "configurations": configurations.collect::<Value>() })
 }

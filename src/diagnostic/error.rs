@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{fmt, io};
 
-use super::{rule, Finding, Location, Rule};
+use super::{Advice, Finding, Location, Rule};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -24,12 +24,23 @@ impl Error {
         Self { findings: Vec::new() }
     }
 
-    pub(crate) fn new(rule: &'static Rule, file: &Path, message: impl Into<String>) -> Self {
+    pub(crate) fn new(rule: Rule, file: &Path, message: impl Into<String>) -> Self {
         Finding::new(rule, message).in_file(file).into()
     }
 
+    /// For a door, in the words of its own options.
     pub(crate) fn usage(message: impl Into<String>) -> Self {
-        Finding::new(&rule::USAGE, message).into()
+        Finding::new(Rule::Usage, message).into()
+    }
+
+    /// The request cannot be carried out on this input. The door words the ways out.
+    pub(crate) fn unmet(problem: impl Into<String>, ways_out: &[Advice]) -> Self {
+        ways_out.iter().copied().fold(Finding::new(Rule::Usage, problem), Finding::advise).into()
+    }
+
+    /// Whether one of its findings is under this rule.
+    pub(crate) fn is(&self, rule: Rule) -> bool {
+        self.findings.iter().any(|finding| finding.rule == rule)
     }
 
     /// Points the findings at the line that named the file which they are about.
@@ -41,9 +52,10 @@ impl Error {
     }
 }
 
+/// What stops the work is an error, whatever its rule's usual standing.
 impl From<Finding> for Error {
     fn from(finding: Finding) -> Self {
-        Self { findings: vec![finding] }
+        Self { findings: vec![finding.certain(true)] }
     }
 }
 
@@ -82,6 +94,6 @@ fn describe(error: io::Error, verb: &str, path: &Path) -> Error {
     error.downcast::<Error>().unwrap_or_else(|error| {
         let text = error.to_string();
         let cause = text.split(" (os error").next().unwrap_or(&text);
-        Error::new(&rule::IO, path, format!("cannot {verb} {}: {cause}", path.display()))
+        Error::new(Rule::Io, path, format!("cannot {verb} {}: {cause}", path.display()))
     })
 }

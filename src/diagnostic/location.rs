@@ -28,6 +28,14 @@ impl Location {
         Self { file: file.into(), ..Self::default() }
     }
 
+    /// The text that it underlines, if any.
+    pub fn marked_text(&self) -> String {
+        let Some(Position { column, length, text, .. }) = &self.position else {
+            return String::new();
+        };
+        text.chars().skip(column.saturating_sub(1) as usize).take(*length as usize).collect()
+    }
+
     pub fn line(&self) -> Option<u32> {
         self.position.as_ref().map(|position| position.line)
     }

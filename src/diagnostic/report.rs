@@ -2,50 +2,30 @@
 
 use std::collections::hash_map::Entry;
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Baseline, Error, Finding, Result, Rule, Severity};
+use super::{Advice, Allowances, Error, Finding, Level, Policy, Result, Rule, Severity};
 
-/// Which rules run, and which findings fail the run.
-#[derive(Clone, Debug, Default)]
-pub struct Policy {
-    /// Warnings fail too.
-    pub strict: bool,
-    /// Findings that are not fatal become warnings, as the stand-ins need.
-    pub lenient: bool,
-    /// Rules turned on or off by name; the last word on a rule counts.
-    pub switches: Vec<(String, bool)>,
-    /// Rules whose warnings become errors.
-    pub promoted: Vec<String>,
-    /// Known findings, which are set aside.
-    pub baseline: Option<Arc<Baseline>>,
+/// Something that the user should know, though nothing is known to be wrong.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    pub text: String,
+    pub advice: Vec<Advice>,
 }
 
-impl Policy {
-    pub fn wants(&self, rule: &Rule) -> bool {
-        let switch = self.switches.iter().rev().find(|(name, _)| name == rule.name);
-        rule.fatal || self.promotes(rule) || switch.map_or(rule.on_by_default, |&(_, on)| on)
-    }
-
-    fn promotes(&self, rule: &Rule) -> bool {
-        self.promoted.iter().any(|name| name == rule.name)
-    }
-
-    fn severity(&self, finding: &Finding) -> Severity {
-        if self.promotes(finding.rule) {
-            Severity::Error
-        } else if self.lenient && !finding.rule.fatal {
-            Severity::Warning
-        } else {
-            finding.severity
-        }
-    }
+/// A check that could not be made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unchecked {
+    /// Such as "image `ramdisk`".
+    pub subject: String,
+    pub reason: String,
+    pub advice: Option<Advice>,
 }
 
 /// What makes two findings the same one, seen again.
-type Identity = (&'static str, PathBuf, Option<u32>, Option<String>, Option<String>, String);
+type Identity = (Rule, PathBuf, Option<u32>, Option<String>, Option<String>, String);
 
 /// The findings of one run, each once, in the order found.
 #[derive(Debug, Default)]
@@ -54,7 +34,11 @@ pub struct Report {
     findings: Vec<Finding>,
     places: HashMap<Identity, usize>,
     known: Vec<Finding>,
+    notes: Vec<Note>,
+    unchecked: Vec<Unchecked>,
     failed: bool,
+    /// Some work ended in an `Error`, which no policy can take back.
+    stopped: bool,
     timings: Vec<(&'static str, Duration)>,
 }
 
@@ -73,15 +57,41 @@ impl Report {
     }
 
     /// Lets a rule skip its work when nobody would hear of it.
-    pub fn wants(&self, rule: &Rule) -> bool {
+    pub fn wants(&self, rule: Rule) -> bool {
         self.policy.wants(rule)
     }
 
-    pub fn add(&mut self, mut finding: Finding) {
-        if !self.wants(finding.rule) {
+    /// Whether `add` would drop this finding, or set it aside.
+    pub fn silences(&self, finding: &Finding) -> bool {
+        self.policy.severity(finding).is_none()
+            || self.policy.baseline.as_ref().is_some_and(|baseline| baseline.knows(finding))
+    }
+
+    /// Takes on what a source silences, also for what was found while reading it.
+    pub fn allow(&mut self, allowances: Allowances) {
+        if allowances.is_empty() {
             return;
         }
-        finding.severity = self.policy.severity(&finding);
+        self.known.retain(|finding| !allowances.cover(finding));
+        if !self.stopped {
+            self.failed = false;
+            self.places.clear();
+            let earlier = std::mem::take(&mut self.findings);
+            earlier.into_iter().filter(|it| !allowances.cover(it)).for_each(|it| self.keep(it));
+        }
+        Arc::make_mut(&mut self.policy).allowances = Arc::new(allowances);
+    }
+
+    /// From now on, what the source silences in `node` is silent in `file`.
+    pub fn assign(&mut self, file: &Path, node: String) {
+        if !self.policy.allowances.is_empty() {
+            Arc::make_mut(&mut Arc::make_mut(&mut self.policy).allowances).assign(file, node);
+        }
+    }
+
+    pub fn add(&mut self, mut finding: Finding) {
+        let Some(severity) = self.policy.severity(&finding) else { return };
+        finding.severity = severity;
         if self.policy.baseline.as_ref().is_some_and(|baseline| baseline.knows(&finding)) {
             self.known.push(finding);
         } else {
@@ -91,12 +101,34 @@ impl Report {
 
     /// Records an error, so that the run can go on to its other inputs.
     pub fn absorb<T>(&mut self, result: Result<T>) -> Option<T> {
-        result
-            .map_err(|error| {
-                self.failed = true;
-                error.findings.into_iter().for_each(|finding| self.keep(finding));
-            })
-            .ok()
+        let error = match result {
+            Ok(value) => return Some(value),
+            Err(error) => error,
+        };
+        (self.failed, self.stopped) = (true, true);
+        for mut finding in error.findings {
+            let rule = finding.rule;
+            if self.policy.allowances.cover(&finding) {
+                finding = finding.help("the source allows this, but mkfit cannot go on past it");
+            }
+            self.keep(finding);
+            if self.policy.asked(rule) == Some(Level::Off) && !rule.is_fatal() {
+                let message = format!("mkfit cannot go on past this `{}`", rule.name());
+                self.keep(Finding::new(Rule::Usage, message).advise(Advice::DoNotAllow(rule)));
+            }
+        }
+        None
+    }
+
+    pub fn note(&mut self, text: impl Into<String>, advice: &[Advice]) {
+        let note = Note { text: text.into(), advice: advice.into() };
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    pub fn leave_unchecked(&mut self, unchecked: Unchecked) {
+        self.unchecked.push(unchecked);
     }
 
     /// As `absorb`, but a finding with the words of an earlier one only adds to that one's count.
@@ -114,9 +146,19 @@ impl Report {
     /// Takes a fork back. Its findings count as seen in `subject`, if one is given.
     pub fn merge(&mut self, other: Self, subject: Option<&str>) {
         self.failed |= other.failed;
+        self.stopped |= other.stopped;
         self.known.extend(other.known);
+        // Configurations on one base leave the same things unchecked.
+        if !self.unchecked.ends_with(&other.unchecked) {
+            self.unchecked.extend(other.unchecked);
+        }
+        for note in other.notes {
+            self.note(note.text, &note.advice);
+        }
         // A fork for one of many subjects would only repeat the phases.
-        self.timings.extend(other.timings.into_iter().filter(|_| subject.is_none()));
+        if subject.is_none() {
+            self.timings.extend(other.timings);
+        }
         for mut finding in other.findings {
             if let (Some(subject), true) = (subject, finding.seen_in.is_empty()) {
                 finding.seen_in.push(subject.into());
@@ -128,7 +170,7 @@ impl Report {
     fn keep(&mut self, finding: Finding) {
         self.failed |= self.policy.strict || finding.severity == Severity::Error;
         let identity = (
-            finding.rule.name,
+            finding.rule,
             finding.location.file.clone(),
             finding.line(),
             finding.node.clone(),
@@ -166,6 +208,35 @@ impl Report {
 
     pub fn findings(&self) -> &[Finding] {
         &self.findings
+    }
+
+    /// Whether one of its findings is under this rule.
+    pub fn has(&self, rule: Rule) -> bool {
+        self.findings.iter().any(|finding| finding.rule == rule)
+    }
+
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
+    }
+
+    pub fn unchecked(&self) -> &[Unchecked] {
+        &self.unchecked
+    }
+
+    /// Turns each finding's advice into help, in a door's own words.
+    pub fn word_advice(&mut self, words: fn(Advice) -> Option<String>) {
+        let word = |it: &mut Finding| it.help.extend(it.advice.drain(..).filter_map(words));
+        for finding in &mut self.findings {
+            word(finding);
+            finding.stands_for.iter_mut().for_each(word);
+        }
+    }
+
+    /// Adds to each finding what only a door can know about it.
+    pub fn add_help(&mut self, help: impl Fn(&Finding) -> Option<String>) {
+        for finding in &mut self.findings {
+            finding.help.extend(help(finding));
+        }
     }
 
     /// The findings that the baseline set aside.

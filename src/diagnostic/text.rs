@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-/// Longer names are never typing slips, and comparing them takes quadratic time.
+/// Longer names are never typing mistakes, and comparing them takes quadratic time.
 const LONGEST_SUGGESTED: usize = 128;
 
 /// Spells out control and direction characters, so that text from a file cannot drive a terminal.
@@ -26,7 +26,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     safe.into()
 }
 
-/// The candidate that `word` most likely is a slip for.
+/// The candidate that `word` was most likely meant to be.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     if word.len() > LONGEST_SUGGESTED {
         return None;

@@ -1,9 +1,20 @@
 //! The constants and the header of a DTB.
 
-const MAGIC: u32 = 0xd00d_feed;
+use nom::number::complete::be_u32;
+
+use crate::payload::fields::parse;
+
+pub const MAGIC: u32 = 0xd00d_feed;
 pub const HEADER_SIZE: usize = 40;
+/// Linux and libfdt take a DTB only at a multiple of this.
+pub const ALIGNMENT: u64 = 8;
 /// Loaders read sizes and offsets as signed.
-pub const MAX_SIZE: u64 = i32::MAX as u64;
+pub const MAX_SIZE: u64 = crate::payload::MAX_LOADABLE;
+
+/// The most that a DTB, or an image less its payloads, may take.
+pub const MAX_IN_MEMORY: u64 = 256 << 20;
+/// mkfit's own limit, for reading and writing alike.
+pub(super) const MAX_NAME: usize = 4096;
 
 pub(super) const VERSION: u32 = 17;
 pub(super) const OLDEST_COMPATIBLE: u32 = 16;
@@ -35,20 +46,42 @@ pub struct Header {
 impl Header {
     /// Checks only the magic and that the header is whole.
     pub fn parse(bytes: &[u8]) -> Option<Self> {
-        let bytes = bytes.get(..HEADER_SIZE).filter(|bytes| has_magic(bytes))?;
-        let cell =
-            |index: usize| u32::from_be_bytes([0, 1, 2, 3].map(|byte| bytes[4 * index + byte]));
-        Some(Self {
-            total_size: cell(1),
-            structure_offset: cell(2),
-            strings_offset: cell(3),
-            reservations_offset: cell(4),
-            version: cell(5),
-            oldest_compatible: cell(6),
-            boot_cpu: cell(7),
-            strings_size: cell(8),
-            structure_size: cell(9),
+        let offsets = (be_u32, be_u32, be_u32);
+        let versions = (be_u32, be_u32);
+        let sizes = (be_u32, be_u32);
+        let (magic, total_size, offsets, versions, boot_cpu, sizes) =
+            parse(bytes, (be_u32, be_u32, offsets, versions, be_u32, sizes))?;
+        let (structure_offset, strings_offset, reservations_offset) = offsets;
+        let (version, oldest_compatible) = versions;
+        let (strings_size, structure_size) = sizes;
+        (magic == MAGIC).then_some(Self {
+            total_size,
+            structure_offset,
+            strings_offset,
+            reservations_offset,
+            version,
+            oldest_compatible,
+            boot_cpu,
+            strings_size,
+            structure_size,
         })
+    }
+
+    /// Whether the rest of a header is there.
+    pub fn lacks_only_magic(bytes: &[u8]) -> bool {
+        let mended =
+            [&MAGIC.to_be_bytes()[..], bytes.get(4..HEADER_SIZE).unwrap_or_default()].concat();
+        Self::parse(&mended)
+            .is_some_and(|it| (it.version, it.oldest_compatible) == (VERSION, OLDEST_COMPATIBLE))
+    }
+
+    /// Whether more than the magic looks like a header. One damaged field does not hide it.
+    pub fn is_believable(&self) -> bool {
+        let has_version = (OLDEST_COMPATIBLE..=VERSION).contains(&self.version)
+            && (1..=self.version).contains(&self.oldest_compatible);
+        let has_usual_layout = self.reservations_offset as usize == HEADER_SIZE
+            && self.structure_offset as usize == HEADER_SIZE + RESERVATION_SIZE;
+        has_version || has_usual_layout
     }
 
     pub(super) fn to_bytes(self) -> Vec<u8> {

@@ -3,20 +3,18 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use super::error::ReadError;
 use super::format::{
-    has_magic, padding, Header, BEGIN_NODE, END, END_NODE, HEADER_SIZE, MAX_SIZE, NOP,
-    OLDEST_COMPATIBLE, PROP, RESERVATION_SIZE, VERSION,
+    has_magic, padding, Header, BEGIN_NODE, END, END_NODE, HEADER_SIZE, MAX_IN_MEMORY, MAX_NAME,
+    MAX_SIZE, NOP, OLDEST_COMPATIBLE, PROP, RESERVATION_SIZE, VERSION,
 };
-use crate::diagnostic::{rule, size, Error, Result};
+use crate::diagnostic::{size, Result, Rule};
 use crate::payload::{read_file, Payload};
 use crate::tree::{
     Name, NodeId, Origin, Property, Reservation, Stored, Tree, Value, MAX_DEPTH, MAX_NODES,
     MAX_PROPERTIES,
 };
 
-/// The most that a DTB, or an image less its payloads, may take.
-pub const MAX_IN_MEMORY: u64 = 256 << 20;
-pub(super) const MAX_NAME: usize = 4096;
 const WINDOW: usize = 4096;
 
 /// Reads the DTB in a file.
@@ -26,26 +24,40 @@ pub fn open(path: &Path) -> Result<Tree> {
 
 /// Reads a DTB; findings name `file`. Bytes past its total size are ignored.
 pub fn read(bytes: &[u8], file: &Path) -> Result<Tree> {
-    Parser::new(Window { bytes: bytes.into(), start: 0, rest: None }, bytes.len() as u64, file)?
-        .tree(|_, _| true)
+    parse(bytes, file).map_err(|error| error.about(file, Rule::Malformed))
 }
 
-/// Checks all of a DTB, but keeps only the root and those of its children that `keep` names.
-pub fn read_root(bytes: &[u8], file: &Path, keep: impl Fn(&[u8]) -> bool) -> Result<Tree> {
-    Parser::new(Window { bytes: bytes.into(), start: 0, rest: None }, bytes.len() as u64, file)?
-        .tree(|depth, name| depth > 1 || keep(name))
+/// As `read`, for a caller that has its own words for a bad DTB.
+pub fn parse(bytes: &[u8], file: &Path) -> Result<Tree, ReadError> {
+    Parser::of_bytes(bytes, file)?.tree(None)
+}
+
+/// Checks all of a DTB, but keeps only the root, its memory nodes, and the children that `keep` names.
+pub fn parse_root(bytes: &[u8], keep: fn(&[u8]) -> bool) -> Result<Tree, ReadError> {
+    Parser::of_bytes(bytes, Path::new(""))?.tree(Some(keep))
+}
+
+pub struct ImageTree {
+    pub tree: Tree,
+    pub header: Header,
+    /// How far the structure block's stated size runs past its end token.
+    pub slack: u64,
 }
 
 /// Reads an image's tree: each `data` stays on disk, and each token keeps its `Stored`.
-pub fn read_image(payload: &Payload, file: &Path) -> Result<(Tree, Header)> {
-    let parser = Parser::new(
-        Window { bytes: Vec::new().into(), start: 0, rest: Some(payload) },
-        payload.len(),
-        file,
-    )?;
-    let header = parser.header;
-    Ok((parser.tree(|_, _| true)?, header))
+pub fn read_image(payload: &Payload, file: &Path) -> Result<ImageTree> {
+    let window = Window { bytes: Vec::new().into(), start: 0, rest: Some(payload) };
+    let read = Parser::new(window, payload.len(), file).and_then(|mut parser| {
+        let tree = parser.tree(None)?;
+        let states_size = parser.header.version >= VERSION;
+        let slack = if states_size { parser.structure_end - parser.offset } else { 0 };
+        Ok(ImageTree { tree, header: parser.header, slack })
+    });
+    read.map_err(|error| error.about(file, Rule::Malformed))
 }
+
+/// Which of the root's children to keep, by name; `None` for all.
+type Keep = Option<fn(&[u8]) -> bool>;
 
 /// The part of the blob that is in memory.
 struct Window<'a> {
@@ -57,7 +69,7 @@ struct Window<'a> {
 impl Window<'_> {
     /// `length` bytes at `offset`, or fewer at the end of the file.
     #[inline]
-    fn get(&mut self, offset: u64, length: usize) -> Result<&[u8]> {
+    fn get(&mut self, offset: u64, length: usize) -> Result<&[u8], ReadError> {
         if let Some(payload) = self.rest {
             if offset < self.start || offset + length as u64 > self.start + self.bytes.len() as u64
             {
@@ -79,37 +91,31 @@ struct Parser<'a> {
     in_memory: u64,
 }
 
-#[cold]
-fn malformed(file: &Path, problem: impl std::fmt::Display) -> Error {
-    Error::new(&rule::MALFORMED, file, format!("{} {problem}", file.display()))
-}
-
-fn check_header(bytes: &[u8], length: u64, file: &Path) -> Result<Header> {
+fn check_header(bytes: &[u8], length: u64) -> Result<Header, ReadError> {
     let mut header = Header::parse(bytes).ok_or_else(|| match bytes {
-        [] => malformed(file, "is empty"),
-        _ if has_magic(bytes) => malformed(file, "is truncated inside its header"),
-        _ => malformed(file, "is not a device tree blob or a FIT: it does not begin with d00dfeed"),
+        [] => ReadError::Malformed("is empty".into()),
+        _ if has_magic(bytes) => ReadError::Malformed("is truncated inside its header".into()),
+        _ => ReadError::Malformed(
+            "is not a device tree blob or a FIT: it does not begin with d00dfeed".into(),
+        ),
     })?;
     let total = u64::from(header.total_size);
     if total > length {
-        return Err(malformed(
-            file,
-            format!("is truncated: its header promises {total} bytes, and there are {length}"),
-        ));
+        return Err(ReadError::Malformed(format!(
+            "is truncated: its header promises {total} bytes, and there are {length}"
+        )));
     }
     if total > MAX_SIZE {
-        return Err(Error::new(
-            &rule::LIMIT,
-            file,
-            "the tree takes 2 GiB or more, which loaders cannot address",
+        return Err(ReadError::TooLarge(
+            "takes 2 GiB or more, which loaders cannot address".into(),
         ));
     }
     if header.version < OLDEST_COMPATIBLE || header.oldest_compatible > VERSION.min(header.version)
     {
-        return Err(malformed(
-            file,
-            format!("has format version {}, and only 16 and 17 are known", header.version),
-        ));
+        return Err(ReadError::Malformed(format!(
+            "has format version {}, and only 16 and 17 are known",
+            header.version
+        )));
     }
     if header.version < VERSION {
         header.structure_size = header.total_size.saturating_sub(header.structure_offset);
@@ -124,18 +130,21 @@ fn check_header(bytes: &[u8], length: u64, file: &Path) -> Result<Header> {
             || u64::from(offset) + u64::from(size) > total
             || offset % alignment != 0
         {
-            return Err(malformed(
-                file,
-                format!("is damaged: its {name} block is misaligned or lies outside it"),
-            ));
+            return Err(ReadError::Malformed(format!(
+                "is damaged: its {name} block is misaligned or lies outside it"
+            )));
         }
     }
     Ok(header)
 }
 
 impl<'a> Parser<'a> {
-    fn new(mut window: Window<'a>, length: u64, file: &'a Path) -> Result<Self> {
-        let header = check_header(window.get(0, HEADER_SIZE)?, length, file)?;
+    fn of_bytes(bytes: &'a [u8], file: &'a Path) -> Result<Self, ReadError> {
+        Self::new(Window { bytes: bytes.into(), start: 0, rest: None }, bytes.len() as u64, file)
+    }
+
+    fn new(mut window: Window<'a>, length: u64, file: &'a Path) -> Result<Self, ReadError> {
+        let header = check_header(window.get(0, HEADER_SIZE)?, length)?;
         let offset = u64::from(header.structure_offset);
         let structure_end = offset + u64::from(header.structure_size);
         let mut parser =
@@ -151,16 +160,16 @@ impl<'a> Parser<'a> {
     }
 
     #[cold]
-    fn damaged(&self, problem: &str) -> Error {
-        malformed(self.file, format!("is damaged near byte {:#x}: {problem}", self.offset))
+    fn damaged(&self, problem: &str) -> ReadError {
+        ReadError::Malformed(format!("is damaged near byte {:#x}: {problem}", self.offset))
     }
 
     #[cold]
-    fn past_limit(&self, what: String) -> Error {
-        Error::new(&rule::LIMIT, self.file, format!("{} has more than {what}", self.file.display()))
+    fn past_limit(&self, what: String) -> ReadError {
+        ReadError::TooLarge(format!("has more than {what}"))
     }
 
-    fn claim(&mut self, bytes: u64) -> Result<()> {
+    fn claim(&mut self, bytes: u64) -> Result<(), ReadError> {
         self.in_memory += bytes;
         if self.in_memory > MAX_IN_MEMORY {
             return Err(self.past_limit(format!(
@@ -173,7 +182,7 @@ impl<'a> Parser<'a> {
 
     /// Moves past `length` bytes of the structure block, and returns where they start.
     #[inline]
-    fn advance(&mut self, length: u64) -> Result<u64> {
+    fn advance(&mut self, length: u64) -> Result<u64, ReadError> {
         if self.offset + length > self.structure_end {
             return Err(self.damaged("a token runs past the end of the structure block"));
         }
@@ -182,13 +191,13 @@ impl<'a> Parser<'a> {
     }
 
     #[inline]
-    fn take(&mut self, length: usize) -> Result<&[u8]> {
+    fn take(&mut self, length: usize) -> Result<&[u8], ReadError> {
         let start = self.advance(length as u64)?;
         self.window.get(start, length)
     }
 
     #[inline]
-    fn cell(&mut self) -> Result<u32> {
+    fn cell(&mut self) -> Result<u32, ReadError> {
         Ok(self.take(4)?.try_into().map_or(0, u32::from_be_bytes))
     }
 
@@ -197,7 +206,7 @@ impl<'a> Parser<'a> {
         length: u64,
         name_offset: u32,
         nops_before: u32,
-    ) -> Result<Option<Box<Stored>>> {
+    ) -> Result<Option<Box<Stored>>, ReadError> {
         if !self.is_image() {
             return self.advance(padding(length) as u64).map(|_| None);
         }
@@ -206,7 +215,7 @@ impl<'a> Parser<'a> {
         Ok(Some(Box::new(stored)))
     }
 
-    fn reservations(&mut self) -> Result<Vec<Reservation>> {
+    fn reservations(&mut self) -> Result<Vec<Reservation>, ReadError> {
         let mut reservations = Vec::new();
         let end = u64::from(self.header.total_size) - RESERVATION_SIZE as u64;
         for offset in (u64::from(self.header.reservations_offset)..=end).step_by(RESERVATION_SIZE) {
@@ -225,7 +234,7 @@ impl<'a> Parser<'a> {
         Err(self.damaged("its list of reservations has no end"))
     }
 
-    fn node_name(&mut self) -> Result<Name> {
+    fn node_name(&mut self) -> Result<Name, ReadError> {
         let bytes = self.window.get(self.offset, MAX_NAME + 1)?;
         let Some(name) = text_until_nul(bytes).map(Name::from) else {
             return Err(self.damaged("a node's name has no end, is too long or is not text"));
@@ -236,7 +245,12 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads a property, or only checks it unless `wanted`.
-    fn property(&mut self, origin: Origin, nops: u32, wanted: bool) -> Result<Option<Property>> {
+    fn property(
+        &mut self,
+        origin: Origin,
+        nops: u32,
+        wanted: bool,
+    ) -> Result<Option<Property>, ReadError> {
         let (length, name_offset) = (u64::from(self.cell()?), self.cell()?);
         let bytes = self.strings.get(name_offset as usize..).filter(|bytes| !bytes.is_empty());
         if !wanted && bytes.is_some() {
@@ -259,8 +273,57 @@ impl<'a> Parser<'a> {
         Ok(Some(Property { name, value, origin, stored: self.stored(length, name_offset, nops)? }))
     }
 
-    /// `keep` is asked, with the depth and the name, for each child of a kept node.
-    fn tree(mut self, keep: impl Fn(usize, &[u8]) -> bool) -> Result<Tree> {
+    /// Reads the beginning of a node inside those that are `open`, and adds it if it is to be kept.
+    fn node(
+        &mut self,
+        tree: &mut Tree,
+        open: &[Option<NodeId>],
+        origin: Origin,
+        nops: u32,
+        keep: Keep,
+    ) -> Result<Option<NodeId>, ReadError> {
+        let name = self.node_name()?;
+        let stored = self.stored(name.len() as u64 + 1, 0, nops)?;
+        if open.len() > MAX_DEPTH {
+            return Err(self.past_limit(format!("{MAX_DEPTH} levels of nodes")));
+        } else if tree.node_count() >= MAX_NODES {
+            return Err(self.past_limit(format!("{MAX_NODES} nodes")));
+        }
+        let node = match open.last() {
+            None if name.is_empty() => NodeId::ROOT,
+            None => return Err(self.damaged("the root node has a name")),
+            Some(&Some(parent)) if open.len() > 1 || self.is_kept(&name, keep)? => {
+                tree.add_child(parent, name, origin)
+            }
+            Some(_) => return Ok(None),
+        };
+        tree[node].stored = stored;
+        Ok(Some(node))
+    }
+
+    /// For a child of the root, whose properties come next. Linux finds RAM by `device_type`.
+    fn is_kept(&mut self, name: &str, keep: Keep) -> Result<bool, ReadError> {
+        if keep.is_none_or(|keep| keep(name.as_bytes())) {
+            return Ok(true);
+        }
+        let (start, mut is_memory) = (self.offset, false);
+        while !is_memory {
+            match self.cell()? {
+                PROP => {}
+                NOP => continue,
+                _ => break,
+            }
+            let (length, name_offset) = (u64::from(self.cell()?), self.cell()? as usize);
+            let value = self.advance(length.next_multiple_of(4))?;
+            let name = self.strings.get(name_offset..).unwrap_or_default();
+            is_memory =
+                name.starts_with(b"device_type\0") && self.window.get(value, 7)? == b"memory\0";
+        }
+        self.offset = start;
+        Ok(is_memory)
+    }
+
+    fn tree(&mut self, keep: Keep) -> Result<Tree, ReadError> {
         let mut tree = Tree::new(self.file);
         tree.boot_cpu = self.header.boot_cpu;
         tree.reservations = self.reservations()?;
@@ -275,36 +338,18 @@ impl<'a> Parser<'a> {
                     nops += 1;
                     continue;
                 }
-                (BEGIN_NODE, parent) => {
-                    let name = self.node_name()?;
-                    let stored = self.stored(name.len() as u64 + 1, 0, nops)?;
-                    if open.len() > MAX_DEPTH {
-                        return Err(self.past_limit(format!("{MAX_DEPTH} levels of nodes")));
-                    } else if tree.node_count() >= MAX_NODES {
-                        return Err(self.past_limit(format!("{MAX_NODES} nodes")));
-                    }
-                    let node = match parent {
-                        None if name.is_empty() => Some(NodeId::ROOT),
-                        None => return Err(self.damaged("the root node has a name")),
-                        Some(parent) => parent
-                            .filter(|_| keep(open.len(), name.as_bytes()))
-                            .map(|parent| tree.add_child(parent, name, origin)),
-                    };
-                    if let Some(node) = node {
-                        tree[node].stored = stored;
-                    }
-                    open.push(node);
+                (BEGIN_NODE, _) => {
+                    open.push(self.node(&mut tree, &open, origin, nops, keep)?);
                     after_child = false;
                 }
                 (PROP, Some(_)) if after_child => {
-                    return Err(self.damaged(
-                        "a property follows a child node, where loaders do not look for it",
-                    ))
+                    let problem =
+                        "a property follows a child node, where loaders do not look for it";
+                    return Err(self.damaged(problem));
                 }
                 (PROP, Some(node)) => {
-                    if let (Some(property), Some(node)) =
-                        (self.property(origin, nops, node.is_some())?, node)
-                    {
+                    let property = self.property(origin, nops, node.is_some())?;
+                    if let (Some(property), Some(node)) = (property, node) {
                         tree[node].properties.push(property);
                     }
                     properties += 1;
@@ -331,14 +376,14 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn finish(mut self, mut tree: Tree) -> Result<Tree> {
+    fn finish(&mut self, mut tree: Tree) -> Result<Tree, ReadError> {
         let mut token = self.cell()?;
         // The specification lets NOPs stand here, but U-Boot refuses them in an image.
         while token == NOP && !self.is_image() {
             token = self.cell()?;
         }
         match token {
-            END if self.is_image() => tree.strings = self.strings,
+            END if self.is_image() => tree.strings = std::mem::take(&mut self.strings),
             END => {}
             BEGIN_NODE => return Err(self.damaged("it has a second root node")),
             _ => return Err(self.damaged("something follows the root node")),

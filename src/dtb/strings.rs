@@ -32,7 +32,7 @@ impl Strings {
         let mut offset = 0;
         for string in seed.split_inclusive(|&byte| byte == 0) {
             if let Some(name) =
-                string.strip_suffix(&[0]).filter(|name| name.len() <= super::read::MAX_NAME)
+                string.strip_suffix(&[0]).filter(|name| name.len() <= super::format::MAX_NAME)
             {
                 strings.index(name, offset);
             }

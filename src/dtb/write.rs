@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::format::{
-    padding, Header, BEGIN_NODE, END, END_NODE, HEADER_SIZE, MAX_SIZE, NOP, OLDEST_COMPATIBLE,
-    PROP, RESERVATION_SIZE, VERSION,
+    padding, Header, BEGIN_NODE, END, END_NODE, HEADER_SIZE, MAX_IN_MEMORY, MAX_NAME, MAX_SIZE,
+    NOP, OLDEST_COMPATIBLE, PROP, RESERVATION_SIZE, VERSION,
 };
 use super::strings::Strings;
-use crate::diagnostic::{rule, size, Error, Result};
+use crate::diagnostic::{size, Error, Finding, Result, Rule};
 use crate::payload::Payload;
 use crate::tree::{Node, NodeId, Property, Stored, Tree};
 
@@ -26,6 +26,14 @@ pub struct WriteOptions {
 /// A whole DTB in memory.
 pub fn write(tree: &Tree, options: &WriteOptions) -> Result<Vec<u8>> {
     let Blob { mut bytes, holes, length } = Encoder::new(tree).encode(tree, options)?;
+    if length > MAX_IN_MEMORY {
+        let message = format!(
+            "the DTB would take {}, and mkfit reads none over {}",
+            size(length),
+            size(MAX_IN_MEMORY)
+        );
+        return Err(Error::new(Rule::Limit, &tree.file(), message));
+    }
     for hole in holes.iter().rev() {
         bytes.splice(hole.place..hole.place, hole.payload.to_vec()?);
     }
@@ -67,19 +75,27 @@ impl Blob {
 pub struct Encoder {
     strings: Strings,
     structure_size: usize,
+    /// A node whose name, or one of whose properties' names, is past the limit.
+    long_name: Option<NodeId>,
 }
 
 impl Encoder {
     /// Settles the strings block: values may change after this, but no property may be added.
     pub fn new(tree: &Tree) -> Self {
-        let mut encoder = Self { strings: Strings::new(&tree.strings), structure_size: 0 };
+        let mut encoder =
+            Self { strings: Strings::new(&tree.strings), structure_size: 0, long_name: None };
         for node in tree.walk() {
             encoder.structure_size += 12 + tree[node].name.len();
+            let mut longest = tree[node].name.len();
             for property in &tree[node].properties {
+                longest = longest.max(property.name.len());
                 encoder.structure_size += 15 + property.value.bytes().len();
                 if property.stored.is_none() {
                     encoder.strings.intern(&property.name);
                 }
+            }
+            if longest > MAX_NAME {
+                encoder.long_name.get_or_insert(node);
             }
         }
         encoder
@@ -135,18 +151,17 @@ impl Encoder {
     }
 
     pub fn encode(&self, tree: &Tree, options: &WriteOptions) -> Result<Blob> {
-        let too_large = |length: u64| {
-            let message = format!(
-                "the result would be {}, and loaders cannot address 2 GiB or more",
-                size(length)
-            );
-            Error::new(&rule::LIMIT, &tree.file(), message)
-        };
+        if let Some(node) = self.long_name {
+            let message = format!("a name in this node is longer than {MAX_NAME} bytes");
+            return Err(Finding::new(Rule::Limit, message)
+                .at(tree.locate(tree[node].origin))
+                .into());
+        }
         let structure_offset = HEADER_SIZE
             + RESERVATION_SIZE
                 * (tree.reservations.len() + options.spare_reservations as usize + 1);
         if structure_offset as u64 > MAX_SIZE {
-            return Err(too_large(structure_offset as u64));
+            return Err(too_large(tree, structure_offset as u64));
         }
         let mut bytes =
             Vec::with_capacity(structure_offset + self.structure_size + self.strings().len());
@@ -170,7 +185,7 @@ impl Encoder {
             .max(options.minimum_size.into())
             .next_multiple_of(options.alignment.max(1).into());
         if blob.length > MAX_SIZE {
-            return Err(too_large(blob.length));
+            return Err(too_large(tree, blob.length));
         }
         let header = Header {
             total_size: blob.length as u32,
@@ -209,6 +224,12 @@ impl Encoder {
         Self::nops_at_end(node, &mut blob.bytes);
         Self::end_node(&mut blob.bytes);
     }
+}
+
+fn too_large(tree: &Tree, length: u64) -> Error {
+    let message =
+        format!("the result would be {}, and loaders cannot address 2 GiB or more", size(length));
+    Error::new(Rule::Limit, &tree.file(), message)
 }
 
 fn pad(stored: &Option<Box<Stored>>, length: u64, out: &mut Vec<u8>) {

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::history::Change;
 use super::spelling::Piece;
 use crate::payload::Payload;
 use crate::tree::Reservation;
@@ -17,7 +18,7 @@ const NONE: u32 = 0;
 const FEW: u32 = 32;
 
 /// One distinct name of a node, a property, a label or a reference's target.
-pub struct Word<'a> {
+pub struct InternedName<'a> {
     pub text: &'a str,
     /// The node labels of this name.
     pub labels: SmallVec<[u32; 2]>,
@@ -60,11 +61,11 @@ pub struct Property {
 pub struct Marker {
     pub offset: u32,
     pub at: u32,
-    pub what: Marked,
+    pub what: MarkerKind,
 }
 
 #[derive(Clone, Copy)]
-pub enum Marked {
+pub enum MarkerKind {
     Phandle(NameId),
     Path(NameId),
     Label(NameId),
@@ -81,24 +82,26 @@ pub struct Label {
 }
 
 /// A label as it was written, and where.
-pub type Written = (NameId, u32);
+pub type WrittenLabel = (NameId, u32);
 
 pub struct Draft<'a> {
-    pub words: Vec<Word<'a>>,
+    pub words: Vec<InternedName<'a>>,
     ids: FxHashMap<&'a [u8], NameId>,
     pub nodes: Vec<Node>,
     pub properties: Vec<Property>,
     /// The first child (`true`) or property of each name.
     members: FxHashMap<(NodeIndex, NameId, bool), u32>,
     pub labels: Vec<Label>,
-    pub property_labels: FxHashMap<PropertyIndex, Vec<Written>>,
+    pub property_labels: FxHashMap<PropertyIndex, Vec<WrittenLabel>>,
     pub data: Vec<u8>,
     pub markers: Vec<Marker>,
     pub payloads: Vec<Payload>,
-    pub reservations: Vec<(Reservation, Vec<Written>)>,
+    pub reservations: Vec<(Reservation, Vec<WrittenLabel>)>,
     pub plugin: bool,
     /// Each body's node, and where it opens and closes; only if the spelling is kept.
     pub bodies: Vec<(NodeIndex, [u32; 2])>,
+    /// Each change, with its node and its offset; only if the history is kept.
+    pub changes: Vec<(NodeIndex, Change, u32)>,
     /// Work that the source's length does not bound.
     pub visits: usize,
 }
@@ -121,6 +124,7 @@ impl<'a> Draft<'a> {
             reservations: Vec::new(),
             plugin: false,
             bodies: Vec::new(),
+            changes: Vec::new(),
             visits: 0,
         };
         let name = draft.intern(b"");
@@ -134,7 +138,7 @@ impl<'a> Draft<'a> {
     pub fn intern(&mut self, text: &'a [u8]) -> NameId {
         *self.ids.entry(text).or_insert_with(|| {
             let text = std::str::from_utf8(text).unwrap_or_default();
-            self.words.push(Word { text, labels: SmallVec::new() });
+            self.words.push(InternedName { text, labels: SmallVec::new() });
             self.words.len() as NameId - 1
         })
     }
@@ -300,7 +304,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Puts a label in front of the node's others, unless it has a place among them.
-    pub fn add_label(&mut self, node: NodeIndex, (name, at): Written) {
+    pub fn add_label(&mut self, node: NodeIndex, (name, at): WrittenLabel) {
         let same_name = &mut self.words[name as usize].labels;
         match same_name.iter().find(|&&label| self.labels[label as usize].node == node) {
             Some(&label) => self.labels[label as usize].deleted = false,

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use typed_arena::Arena;
+
 use super::limits::{MAX_INCLUDE_DEPTH, MAX_INCLUSIONS, MAX_TEXT, MAX_WARNINGS};
-use super::shelf::Shelf;
-use super::source::{File, Finder, Inclusion, SourceMap, Spot};
+use super::source::{File, Finder, Inclusion, SourceMap};
+use super::spot::Spot;
 use super::Options;
-use crate::diagnostic::{rule, size, Error, Finding, Report, Result, Rule};
+use crate::diagnostic::{size, Error, Finding, Report, Result, Rule};
 use crate::tree::Locate;
 
 pub struct Session<'a> {
@@ -14,7 +16,8 @@ pub struct Session<'a> {
     pub finder: Finder<'a>,
     pub map: SourceMap,
     pub report: &'a mut Report,
-    shelf: &'a Shelf<Arc<File>>,
+    /// Keeps each file alive for the whole compilation, so that tokens and names can borrow from it.
+    files: &'a Arena<Arc<File>>,
     text_read: usize,
     warnings: usize,
 }
@@ -23,7 +26,7 @@ impl<'a> Session<'a> {
     pub fn new(
         options: &'a Options,
         finder: Finder<'a>,
-        shelf: &'a Shelf<Arc<File>>,
+        files: &'a Arena<Arc<File>>,
         report: &'a mut Report,
     ) -> Self {
         Self {
@@ -31,7 +34,7 @@ impl<'a> Session<'a> {
             finder,
             map: SourceMap::default(),
             report,
-            shelf,
+            files,
             text_read: 0,
             warnings: 0,
         }
@@ -49,7 +52,8 @@ impl<'a> Session<'a> {
             self.check_limits(&file, from)?;
         }
         self.map.inclusions.push(Inclusion { file: file.clone(), from, preprocessed });
-        Ok((Shelf::put(&mut self.shelf, file).as_ref(), self.map.inclusions.len() as u32 - 1))
+        let file: &'a Arc<File> = self.files.alloc(file);
+        Ok((file, self.map.inclusions.len() as u32 - 1))
     }
 
     fn check_limits(&self, file: &File, from: Spot) -> Result<()> {
@@ -67,7 +71,7 @@ impl<'a> Session<'a> {
         let again = chain().any(|at| self.map.file(at.inclusion).real_path() == file.real_path());
         let cycle = format!("{} includes itself, in a cycle: ", file.plain_path().display());
         let message = if again { cycle + &excess } else { excess };
-        Err(Finding::new(&rule::LIMIT, message).at(self.map.locate_spot(from, 0)).into())
+        Err(Finding::new(Rule::Limit, message).at(self.map.locate_spot(from, 0)).into())
     }
 
     /// Reports a warning, unless there have been too many to read.
@@ -82,12 +86,12 @@ impl<'a> Session<'a> {
 
     /// A finding at an offset in the parser's text.
     #[cold]
-    pub fn finding(&self, rule: &'static Rule, at: u32, message: impl Into<String>) -> Finding {
+    pub fn finding(&self, rule: Rule, at: u32, message: impl Into<String>) -> Finding {
         Finding::new(rule, message).at(self.map.locate(at))
     }
 
     #[cold]
     pub fn past_limit(&self, at: u32, what: impl std::fmt::Display) -> Error {
-        self.finding(&rule::LIMIT, at, format!("the source has more than {what}")).into()
+        self.finding(Rule::Limit, at, format!("the source has more than {what}")).into()
     }
 }

@@ -4,23 +4,17 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::format::{DATA, DATA_OFFSET, DATA_POSITION, DATA_SIZE, IMAGES};
-use super::layout::{detach_location, Layout};
-use super::Fit;
-use crate::diagnostic::{rule, Error, Finding, Result, Rule};
-use crate::dtb::{self, Header, MAX_SIZE};
+use super::location::detach_location;
+use super::{Fit, Placement};
+use crate::diagnostic::{Error, Finding, Result, Rule};
+use crate::dtb::{self, Header, ImageTree, MAX_SIZE};
 use crate::payload::{Payload, Piece};
 use crate::tree::{NodeId, Stored, Tree};
 
-pub static AMBIGUOUS: Rule = Rule::fatal(
-    "ambiguous-image",
-    "The image has duplicate nodes or properties, data both inside and outside its tree, or payloads that overlap. U-Boot takes the first that it finds, so what was checked may not be what boots.",
-);
-
-/// No flash has larger blocks, so a larger alignment is chance.
-const LARGEST_ALIGNMENT: u64 = 1 << 24;
-
 /// Ten thousand real signatures cover about 10 MiB.
 const MOST_SIGNED_BYTES: u64 = 1 << 30;
+/// Each image is hashed by itself, so shared data counts for each.
+const MOST_SHARED_BYTES: u64 = 8 << 30;
 
 /// Whether a tree is meant as a FIT, perhaps a faulty one, and not as a board's description.
 pub fn is_fit(tree: &Tree) -> bool {
@@ -28,6 +22,13 @@ pub fn is_fit(tree: &Tree) -> bool {
         tree[node].children().iter().any(|&child| tree[child].has(DATA) && tree[child].has("type"))
     };
     tree.root().children().iter().any(|&child| tree[child].name == IMAGES || holds_data(child))
+}
+
+/// Whether bytes that cannot be read as a tree show the start of a FIT's nodes, or one of its names.
+pub fn has_traces(head: &[u8]) -> bool {
+    let traces: [&[u8]; 3] =
+        [b"\0\0\0\x01images\0", b"\0\0\0\x01configurations\0", b"\0data-size\0"];
+    traces.iter().any(|trace| memchr::memmem::find(head, trace).is_some())
 }
 
 /// An image from a file. In its tree every image has `data`, wherever the file keeps that.
@@ -55,13 +56,14 @@ impl Built {
     }
 
     pub fn read(file: Payload, path: &Path) -> Result<Self> {
-        let (tree, header) = dtb::read_image(&file, path)?;
+        let ImageTree { tree, header, slack } = dtb::read_image(&file, path)?;
         let mut built = Self { tree, header, file, external: Vec::new() };
         if !is_fit(&built.tree) {
             return Ok(built);
         }
         refuse_duplicates(&built.tree)?;
         refuse_endless_signing(&Fit::new(&built.tree))?;
+        refuse_slack_under_signature(&built.tree, slack)?;
         let mut findings = Vec::new();
         for image in Fit::new(&built.tree).images {
             match built.locate(image.id) {
@@ -70,6 +72,10 @@ impl Built {
             }
         }
         findings.extend(built.overlaps());
+        if built.external.iter().map(|external| external.size).sum::<u64>() > MOST_SHARED_BYTES {
+            let message = "its images share their data, and together take more than 8 GiB";
+            findings.push(Finding::new(Rule::Limit, message).in_file(path));
+        }
         if !findings.is_empty() {
             return Err(Error { findings });
         }
@@ -81,6 +87,14 @@ impl Built {
             );
         }
         Ok(built)
+    }
+
+    pub fn placement(&self) -> Placement {
+        Placement {
+            size: self.file.len(),
+            tree_size: self.header.total_size.into(),
+            offsets: self.offsets(),
+        }
     }
 
     /// Where `data-offset` counts from.
@@ -102,7 +116,7 @@ impl Built {
             [place] => place,
             _ => {
                 return refuse(
-                    &AMBIGUOUS,
+                    Rule::AmbiguousImage,
                     format!(
                         "has its data in two places: it has both `{}` and `{}`",
                         places[0], places[1]
@@ -114,7 +128,7 @@ impl Built {
             (node.cell(place).map(u64::from), node.cell(DATA_SIZE).map(u64::from))
         else {
             return refuse(
-                &rule::MALFORMED,
+                Rule::Malformed,
                 format!("needs one cell each in `{place}` and `{DATA_SIZE}`"),
             );
         };
@@ -122,11 +136,11 @@ impl Built {
         let start = if fixed { offset } else { self.tree_end() + offset };
         if start + size > self.file.len() {
             let (end, length) = (start + size, self.file.len());
-            refuse(&rule::MALFORMED, format!("lies outside the file, which is truncated or damaged: its data ends at byte {end}, and there are {length}"))
+            refuse(Rule::Malformed, format!("lies outside the file, which is truncated or damaged: its data ends at byte {end}, and there are {length}"))
         } else if start + size > MAX_SIZE {
-            refuse(&rule::LIMIT, "ends past 2 GiB, which U-Boot cannot address".into())
+            refuse(Rule::Limit, "ends past 2 GiB, which U-Boot cannot address".into())
         } else if start < self.header.total_size.into() {
-            refuse(&AMBIGUOUS, format!("has a `{place}` that overlaps the tree"))
+            refuse(Rule::AmbiguousImage, format!("has a `{place}` that overlaps the tree"))
         } else {
             Ok(Some(External { image, start, size, fixed }))
         }
@@ -135,12 +149,14 @@ impl Built {
     fn overlaps(&self) -> Vec<Finding> {
         let mut sorted: Vec<&External> =
             self.external.iter().filter(|external| external.size > 0).collect();
-        sorted.sort_by_key(|external| external.start);
+        sorted.sort_by_key(|external| (external.start, external.size));
+        // Several images may share the very same bytes.
+        sorted.dedup_by_key(|external| (external.start, external.size));
         let clashes = sorted.windows(2).filter(|pair| pair[0].start + pair[0].size > pair[1].start);
         let describe = |pair: &[&External]| {
             let [first, second] = [0, 1].map(|index| &self.tree[pair[index].image].name);
             self.tree.finding(
-                &AMBIGUOUS,
+                Rule::AmbiguousImage,
                 pair[1].image,
                 format!("the data of images `{first}` and `{second}` overlap in the file"),
             )
@@ -160,39 +176,19 @@ impl Built {
             .filter_map(|image| Some((image.id, start(&image.data()?)?)))
             .collect()
     }
+}
 
-    /// The options that would lay the image out as it is.
-    pub fn layout(&self) -> Layout {
-        let Some(first) = self.external.iter().min_by_key(|external| external.start) else {
-            return Layout::default();
-        };
-        let base = if first.fixed { first.start } else { self.tree_end() };
-        let marks = self
-            .external
-            .iter()
-            .map(|external| external.start.saturating_sub(base))
-            .chain([self.tree_end()]);
-        let common = marks.fold(LARGEST_ALIGNMENT, |bits, mark| bits | mark);
-        let data_end = self
-            .external
-            .iter()
-            .map(|external| external.start + external.size)
-            .max()
-            .unwrap_or(base);
-        // Without a last padding to show for it, an alignment is only chance.
-        let mut alignment = 1 << common.trailing_zeros();
-        while alignment > 4
-            && base + data_end.saturating_sub(base).next_multiple_of(alignment) > self.file.len()
-        {
-            alignment /= 2;
-        }
-        Layout {
-            external: true,
-            alignment: Some(alignment).filter(|&unit| unit > 4),
-            position: first.fixed.then_some(base),
-            padding: 0,
-        }
+/// U-Boot minds this only when it works out what a configuration's signature covers.
+fn refuse_slack_under_signature(tree: &Tree, slack: u64) -> Result<()> {
+    if slack > 0 && Fit::new(tree).signatures().any(|it| it.signs_configuration() && it.is_signed())
+    {
+        let message = format!(
+            "{} is damaged: its structure size runs {slack} bytes past its end token, so U-Boot verifies none of its signatures",
+            tree.file().display()
+        );
+        return Err(Error::new(Rule::Malformed, &tree.file(), message));
     }
+    Ok(())
 }
 
 fn refuse_duplicates(tree: &Tree) -> Result<()> {
@@ -206,7 +202,7 @@ fn refuse_duplicates(tree: &Tree) -> Result<()> {
         {
             return Err(tree
                 .finding(
-                    &AMBIGUOUS,
+                    Rule::AmbiguousImage,
                     id,
                     format!("{} has duplicate {kind} named `{name}`", tree.path(id)),
                 )
@@ -246,7 +242,7 @@ fn refuse_endless_signing(fit: &Fit) -> Result<()> {
             * configuration.signatures().count() as u64;
         if total > MOST_SIGNED_BYTES {
             return Err(Error::new(
-                &rule::LIMIT,
+                Rule::Limit,
                 &tree.file(),
                 "its signatures together cover more than 1 GiB of nodes and properties",
             ));

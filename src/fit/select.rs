@@ -1,6 +1,7 @@
 //! Which configuration U-Boot picks by `compatible`.
 
-use super::{Configuration, Fit, Image, Role};
+use super::{Configuration, Fit, Image};
+use crate::boot::Role;
 use crate::payload::compress::Compression;
 
 /// The strings that a configuration offers: its own, or those of its DTB if U-Boot can read that in place.

@@ -1,10 +1,13 @@
 //! A FIT's images and configurations, read as U-Boot reads them. Nothing here assumes that they are sound.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
-use super::format::{Role, CIPHER, CONFIGURATIONS, DATA, HASH, IMAGES, PLAIN_SIZE, SIGNATURE};
-use crate::boot::{Arch, ImageType, Os};
-use crate::diagnostic::{did_you_mean, listed, rule, Finding, Result};
+use super::format::{CIPHER, CONFIGURATIONS, DATA, DM_VERITY, HASH, IMAGES, PLAIN_SIZE, SIGNATURE};
+use super::subnodes::{CipherNode, HashNode, SignatureNode};
+use crate::boot::Role;
+use crate::content::{unpack_dtb, Arch, ImageType, Os};
+use crate::diagnostic::{did_you_mean, listed, Finding, Result, Rule};
 use crate::payload::compress::Compression;
 use crate::payload::digest::Algorithm;
 use crate::payload::Payload;
@@ -16,6 +19,8 @@ pub struct Fit<'a> {
     pub configurations: Vec<Configuration<'a>>,
     pub images_node: Option<NodeId>,
     pub configurations_node: Option<NodeId>,
+    /// Such as `board#overlay`, if the configurations are those that this names together.
+    pub joined_name: Option<&'a str>,
     image_names: HashMap<&'a str, NodeId>,
     configuration_names: HashMap<&'a str, NodeId>,
 }
@@ -60,23 +65,52 @@ impl<'a> Fit<'a> {
                 .collect(),
             images_node,
             configurations_node,
+            joined_name: None,
             image_names: names(images_node),
             configuration_names: names(configurations_node),
         }
     }
 
-    /// Narrows the lists to one configuration and its images.
-    pub fn only(mut self, name: Option<&str>) -> Result<Self> {
-        if let Some(name) = name {
-            let configuration = self.configuration_named(name)?;
-            self.images = self.images_of(configuration);
-            self.configurations = vec![configuration];
-        }
+    /// Narrows the lists to one configuration and its images, or to several, as in `board#overlay`.
+    pub fn only(mut self, name: Option<&'a str>) -> Result<Self> {
+        let Some(name) = name else { return Ok(self) };
+        self.configurations = self.configurations_named(name)?;
+        let (mut seen, chosen) = (HashSet::new(), self.configurations.iter());
+        self.images = chosen
+            .flat_map(|&it| self.images_of(it))
+            .filter(|image| seen.insert(image.id))
+            .collect();
+        self.joined_name = (self.configurations.len() > 1).then_some(name);
         Ok(self)
+    }
+
+    /// As U-Boot reads `board#overlay`. With nothing before the first `#`, that is the default.
+    pub fn configurations_named(&self, names: &str) -> Result<Vec<Configuration<'a>>> {
+        if let Some(only) = self.configuration(names) {
+            return Ok(vec![only]);
+        }
+        let named = |(index, name): (usize, &str)| match self.default() {
+            Some(default) if index == 0 && name.is_empty() && names.contains('#') => Ok(default),
+            _ => self.configuration_named(name),
+        };
+        names.split('#').enumerate().map(named).collect()
     }
 
     pub fn image(&self, name: &str) -> Option<Image<'a>> {
         self.image_names.get(name).map(|&id| Image::new(self.tree, id))
+    }
+
+    /// For a name that the user gave.
+    pub fn image_named(&self, name: &str) -> Result<Image<'a>> {
+        self.image(name).ok_or_else(|| {
+            let names = || self.images.iter().map(|image| image.name);
+            let help = did_you_mean(name, names())
+                .unwrap_or_else(|| format!("there are {}", listed(names(), 8)));
+            Finding::new(Rule::UnknownPlace, format!("there is no image `{name}`"))
+                .in_file(self.tree.file())
+                .help(help)
+                .into()
+        })
     }
 
     pub fn configuration(&self, name: &str) -> Option<Configuration<'a>> {
@@ -90,7 +124,7 @@ impl<'a> Fit<'a> {
             let help = did_you_mean(name, names())
                 .or_else(|| names().next().map(|_| format!("it has {}", listed(names(), 8))));
             let finding =
-                Finding::new(&rule::MALFORMED, format!("the image has no configuration `{name}`"));
+                Finding::new(Rule::Malformed, format!("the image has no configuration `{name}`"));
             finding.in_file(self.tree.file()).maybe_help(help).into()
         })
     }
@@ -139,16 +173,17 @@ impl<'a> Fit<'a> {
             .collect()
     }
 
-    /// Every signature node with the node that it signs, the images' first.
-    pub fn signatures(&self) -> impl Iterator<Item = (NodeId, NodeId)> + '_ {
-        let owners = self
-            .images
-            .iter()
-            .map(|image| image.id)
-            .chain(self.configurations.iter().map(|configuration| configuration.id));
-        owners.flat_map(|owner| {
-            children_starting(self.tree, owner, SIGNATURE).map(move |signature| (owner, signature))
-        })
+    /// Every signature node that is not idle, the images' first.
+    pub fn signatures(&self) -> impl Iterator<Item = SignatureNode<'a>> + '_ {
+        let of_images = self.images.iter().flat_map(Image::signatures);
+        of_images.chain(self.configurations.iter().flat_map(Configuration::signatures))
+    }
+
+    /// The nodes that are signatures only by their names. No other method gives them.
+    pub fn idle_signatures(&self) -> impl Iterator<Item = SignatureNode<'a>> + '_ {
+        let images = self.images.iter().map(|image| image.id);
+        let owners = images.chain(self.configurations.iter().map(|it| it.id));
+        owners.flat_map(|owner| signature_nodes(self.tree, owner)).filter(SignatureNode::is_idle)
     }
 }
 
@@ -164,6 +199,14 @@ fn children_starting<'a>(
         .filter(move |&child| tree[child].name.starts_with(start))
 }
 
+fn signature_nodes(tree: &Tree, owner: NodeId) -> impl Iterator<Item = SignatureNode<'_>> {
+    children_starting(tree, owner, SIGNATURE).map(move |id| SignatureNode::new(tree, id))
+}
+
+fn signatures_of(tree: &Tree, owner: NodeId) -> impl Iterator<Item = SignatureNode<'_>> {
+    signature_nodes(tree, owner).filter(|signature| !signature.is_idle())
+}
+
 impl<'a> Image<'a> {
     pub fn new(tree: &'a Tree, id: NodeId) -> Self {
         Self { tree, id, node: &tree[id], name: &tree[id].name }
@@ -174,6 +217,26 @@ impl<'a> Image<'a> {
     }
 
     /// The stored size.
+    pub fn file(&self) -> PathBuf {
+        self.tree.file()
+    }
+
+    /// Its bytes, unpacked, where the user has named it as a DTB.
+    pub fn device_tree(&self) -> Result<Vec<u8>> {
+        let refuse = |problem| {
+            Err(self
+                .tree
+                .finding(Rule::UnknownPlace, self.id, format!("image `{}` {problem}", self.name))
+                .into())
+        };
+        if self.is_encrypted() {
+            return refuse("is encrypted, so mkfit cannot look into it");
+        } else if self.kind().is_some_and(|kind| kind != ImageType::FlatDt) {
+            return refuse("is no device tree");
+        }
+        unpack_dtb(&self.data().unwrap_or_default(), &self.file())
+    }
+
     pub fn size(&self) -> u64 {
         self.node.value(DATA).map_or(0, Value::len)
     }
@@ -217,37 +280,48 @@ impl<'a> Image<'a> {
 
     /// A quoted number can happen to be as long as one or two cells; it is no address.
     fn address(&self, property: &str) -> Option<u64> {
-        let quoted = |value: &Value| {
-            (value.len() == 8 || value.bytes().starts_with(b"0x"))
-                && value
-                    .as_str()
-                    .is_some_and(|text| text.bytes().all(|byte| byte.is_ascii_alphanumeric()))
-        };
-        self.node.value(property).filter(|value| !quoted(value))?.as_number()
+        let value = self.node.value(property)?;
+        let is_word = value
+            .as_str()
+            .is_some_and(|text| text.bytes().all(|byte| byte.is_ascii_alphanumeric()));
+        let is_quoted_digit =
+            matches!(value.bytes(), [b'0', b'x', digit, 0] if digit.is_ascii_hexdigit());
+        if value.len() == 8 && is_word || is_quoted_digit {
+            return None;
+        }
+        value.as_number()
     }
 
-    pub fn hashes(&self) -> impl Iterator<Item = NodeId> + 'a {
-        children_starting(self.tree, self.id, HASH)
-    }
-
-    /// The hashes that a loader checks: it skips a node marked `ignore`.
-    pub fn checked_hashes(&self) -> impl Iterator<Item = Algorithm> + 'a {
+    pub fn hashes(&self) -> impl Iterator<Item = HashNode<'a>> + 'a {
         let tree = self.tree;
-        self.hashes()
-            .filter(move |&hash| tree[hash].cell("ignore") != Some(1))
-            .filter_map(move |hash| super::hashes::algorithm(&tree[hash]))
+        children_starting(tree, self.id, HASH).map(move |id| HashNode::new(tree, id))
     }
 
-    pub fn signatures(&self) -> impl Iterator<Item = NodeId> + 'a {
-        children_starting(self.tree, self.id, SIGNATURE)
+    /// The hashes that a loader checks: it skips a node marked `uboot-ignore`.
+    pub fn checked_hashes(&self) -> impl Iterator<Item = Algorithm> + 'a {
+        self.hashes().filter(|hash| !hash.is_ignored()).filter_map(|hash| hash.algorithm())
     }
 
-    pub fn cipher(&self) -> Option<NodeId> {
-        self.node.children().iter().copied().find(|&child| self.tree[child].base_name() == CIPHER)
+    pub fn signatures(&self) -> impl Iterator<Item = SignatureNode<'a>> + 'a {
+        signatures_of(self.tree, self.id)
+    }
+
+    pub fn cipher(&self) -> Option<CipherNode<'a>> {
+        let id = self.node.children().iter().find(|&&id| self.tree[id].base_name() == CIPHER)?;
+        Some(CipherNode::new(self.tree, *id))
+    }
+
+    pub fn verity_node(&self) -> Option<NodeId> {
+        self.node.children().iter().copied().find(|&id| self.tree[id].base_name() == DM_VERITY)
     }
 
     pub fn is_encrypted(&self) -> bool {
         self.node.has(PLAIN_SIZE)
+    }
+
+    /// Whether it has a cipher node, and its data is still plain.
+    pub fn awaits_encryption(&self) -> bool {
+        self.cipher().is_some() && !self.is_encrypted()
     }
 }
 
@@ -266,7 +340,11 @@ impl<'a> Configuration<'a> {
         self.names(Role::Kernel).next().is_some()
     }
 
-    pub fn signatures(&self) -> impl Iterator<Item = NodeId> + 'a {
-        children_starting(self.tree, self.id, SIGNATURE)
+    pub fn has_signature_node(&self) -> bool {
+        self.signatures().next().is_some()
+    }
+
+    pub fn signatures(&self) -> impl Iterator<Item = SignatureNode<'a>> + 'a {
+        signatures_of(self.tree, self.id)
     }
 }

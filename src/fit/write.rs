@@ -9,7 +9,7 @@ use crate::tree::Tree;
 impl Arrangement {
     /// Copies the payloads, if there is an output, and puts their hashes into the tree.
     pub fn copy_and_hash(&mut self, tree: &mut Tree, output: Option<&Output>) -> Result<Digests> {
-        let digests = hashes::run(std::mem::take(&mut self.jobs), output)?;
+        let digests = hashes::run(std::mem::take(&mut self.transfers), output)?;
         hashes::fill(tree, &digests);
         Ok(digests)
     }

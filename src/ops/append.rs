@@ -1,50 +1,24 @@
-//! Building the fallback: one file for a loader that knows no device tree, or no FIT.
-
-mod from_source;
-mod make;
+//! Builds the fallback from loose files: one file for a loader that knows no device tree, or no FIT.
 
 use std::path::{Path, PathBuf};
 
-pub use from_source::from_source;
-use make::{Job, Kernel};
-
-use super::pack::inputs::{DeviceTree, Initramfs};
-use crate::append::board::{self, Bank};
-use crate::append::{KernelFile, Method};
-use crate::boot::Arch;
-use crate::diagnostic::{Report, Result};
+use super::inputs::{self, files_of_checks, DeviceTree, Initramfs};
+use crate::appended::{self, Additions, Appender, Wrapper, Written};
+use crate::boot::{Labels, Origin, Origins, Part, Role, Target};
+use crate::check;
+use crate::content::{Arch, Examiner, ImageType, Unpack};
+use crate::diagnostic::{Advice, Report, Result};
 use crate::dts::{self, Compiler};
-use crate::payload::compress::Compression;
-use crate::payload::{depfile, refuse_overwriting, Output, Payload};
+use crate::payload::{Outputs, Payload};
+use crate::tree::NodeId;
+use crate::uimage::HEADER_SIZE;
 
-/// The header that the file gets.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Wrapper {
-    #[default]
-    None,
-    Uimage,
-    Multi,
-    /// A multi-file image whose DTB is its third part, even where the kernel could carry it.
-    MultiWithDtb,
-}
-
-/// What `append` and `build --appended` share.
+/// What building from loose files and from a source share.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    pub wrapper: Wrapper,
-    pub command_line: Option<String>,
-    pub memory: Vec<Bank>,
-    pub load: Option<u64>,
-    pub entry: Option<u64>,
-    pub name: Option<String>,
-    /// By default, the kernel's own, where a loader can be told of it.
-    pub compression: Option<Compression>,
-    /// What the kernel takes in RAM, if its file does not say.
-    pub kernel_memory: Option<u64>,
-    pub magic: Option<u32>,
-    /// Takes the initramfs, as a legacy ramdisk image.
-    pub ramdisk_output: Option<PathBuf>,
-    pub timestamp: Option<u32>,
+    pub file: appended::Options,
+    pub target: Target,
+    pub unpack: Unpack,
     pub depfile: Option<PathBuf>,
 }
 
@@ -59,74 +33,111 @@ pub struct Request {
     pub output: PathBuf,
 }
 
-/// One fallback file.
-pub struct Made {
-    pub output: PathBuf,
-    pub file: Payload,
-    /// `None` where the loader passes the DTB.
-    pub method: Option<Method>,
-    pub load: Option<u64>,
-    pub entry: Option<u64>,
-    /// The kernel options that it depends on.
-    pub needs: Vec<&'static str>,
-    /// What the user must know to boot it.
-    pub notes: Vec<String>,
-    ramdisk: Option<(PathBuf, Payload)>,
+pub fn run(request: &Request, report: &mut Report) -> Result<Written> {
+    let options = &request.options;
+    let mut inputs = vec![request.kernel.clone()];
+    let (appender, mut additions) =
+        report.timed("read", |report| read(request, &mut inputs, report))?;
+    let ramdisk = request.initramfs.paths.first().unwrap_or(&request.output);
+    let written = report.timed("append", |report| {
+        write_checked(&appender, &mut additions, ramdisk, options, report)
+    })?;
+    report.timed("write", |report| {
+        commit(std::slice::from_ref(&written), &inputs, options, report)
+    })?;
+    Ok(written)
 }
 
-pub fn run(request: &Request, report: &mut Report) -> Result<Made> {
-    let Request { options, output, .. } = request;
+fn read<'a>(
+    request: &'a Request,
+    inputs: &mut Vec<PathBuf>,
+    report: &mut Report,
+) -> Result<(Appender<'a>, Additions)> {
     let symbols = request.source.symbols || !request.overlays.is_empty();
     let compiler = Compiler::new(dts::Options { symbols, ..request.source.clone() });
-    let mut inputs = [&request.kernel, &request.dtb].map(PathBuf::clone).to_vec();
-    inputs.extend(request.overlays.iter().chain(&request.initramfs.paths).cloned());
-    let (mut kernel, job) = report.timed("read", |report| -> Result<_> {
-        let mut open =
-            |path: &Path| DeviceTree::open(path, &compiler, report)?.into_board(path, &mut inputs);
-        let mut board = open(&request.dtb)?;
-        for path in &request.overlays {
-            super::pack::apply_overlay(&mut board, open(path)?.tree())?;
-        }
-        let file = KernelFile::new(Payload::open(&request.kernel)?, &request.kernel, report)?;
-        let kernel = Kernel::new(file, request.arch, &board, options)?;
-        let command_line = options.command_line.as_deref().or(board::command_line(board.tree()));
-        let outputs: Vec<&Path> =
-            [output].into_iter().chain(&options.ramdisk_output).map(PathBuf::as_path).collect();
-        let initramfs = request.initramfs.read(command_line, &outputs, report)?;
-        Ok((kernel, Job { board, initramfs, load: None, name: None, output: output.clone() }))
-    })?;
-    let made = report.timed("append", |report| make::make(&mut kernel, job, options, report))?;
-    commit(std::slice::from_ref(&made), &inputs, options, report)?;
-    Ok(made)
+    let mut open = |path: &Path, report: &mut Report| {
+        inputs.push(path.into());
+        DeviceTree::open(path, &compiler, report)?.into_board(path, inputs)
+    };
+    let mut board = open(&request.dtb, report)?;
+    let overlays: Vec<_> =
+        request.overlays.iter().map(|path| open(path, report)).collect::<Result<_>>()?;
+    board.apply(&overlays, report)?;
+    let options = &request.options.file;
+    let kernel = inputs::kernel(Payload::open(&request.kernel)?, &request.kernel, report)?;
+    if kernel.1.is_some() && options.wrapper == Wrapper::None {
+        let (kernel, output) = (request.kernel.display(), request.output.display());
+        let text = format!("{kernel} is a uImage, but {output} gets no header");
+        report.note(text, &[Advice::KeepHeader]);
+    }
+    let appender = Appender::new(kernel, request.arch, &board, options)?;
+    let outputs: Vec<&Path> = [&request.output]
+        .into_iter()
+        .chain(&options.ramdisk_output)
+        .map(PathBuf::as_path)
+        .collect();
+    let initramfs = request.initramfs.read(&outputs, inputs, report)?;
+    Ok((
+        appender,
+        Additions { board, initramfs, load: None, name: None, output: request.output.clone() },
+    ))
 }
 
-fn commit(all: &[Made], inputs: &[PathBuf], options: &Options, report: &mut Report) -> Result<()> {
+/// Makes one file, and runs the rules on it as on any other. Findings name the inputs.
+pub(super) fn write_checked(
+    appender: &Appender,
+    additions: &mut Additions,
+    ramdisk: &Path,
+    options: &Options,
+    report: &mut Report,
+) -> Result<Written> {
+    let written = appender.write(additions, report)?;
+    let origins = Origins {
+        kernel: Origin::File(appender.flat.path.clone()),
+        dtb: Origin::Node(additions.board.tree(), NodeId::ROOT),
+        ramdisk: Origin::File(ramdisk.into()),
+    };
+    let examiner = Examiner::new(&additions.output, options.unpack);
+    let mut file = appended::plan::lower(
+        &written.fallback,
+        [written.load, written.entry],
+        &origins,
+        &examiner,
+    )?;
+    if let (Some(_), Some(initramfs)) = (&written.ramdisk, &additions.initramfs) {
+        let labels = Labels { kind: Some(ImageType::Ramdisk), ..Labels::default() };
+        let part = Part::in_role(
+            Role::Ramdisk,
+            origins.ramdisk.clone(),
+            labels,
+            initramfs.clone(),
+            &examiner,
+        )?;
+        file.add(Role::Ramdisk, Part { offset: Some(HEADER_SIZE as u64), ..part });
+    }
+    check::legacy::run_lowered(&written.fallback, &file, &options.target, report)?;
+    Ok(written)
+}
+
+pub(super) fn commit(
+    all: &[Written],
+    inputs: &[PathBuf],
+    options: &Options,
+    report: &Report,
+) -> Result<()> {
     report.gate()?;
-    let inputs = || inputs.iter().map(PathBuf::as_path);
-    let outputs = || all.iter().flat_map(Made::files).map(|(path, _)| path);
-    for path in outputs().chain(options.depfile.as_deref()) {
-        refuse_overwriting(path, inputs())?;
-    }
-    let rules = outputs()
-        .filter(|_| options.depfile.is_some())
-        .map(|output| depfile::render(output, inputs()));
-    let rules = rules.collect::<Result<Vec<_>>>()?.concat();
-    let depfile = options.depfile.as_deref().map(|path| {
-        refuse_overwriting(path, outputs()).and_then(|()| Output::prepare(path, &rules.into()))
-    });
-    let depfile = depfile.transpose()?;
-    report.timed("write", |_| {
-        for made in all {
-            let files = made.files().map(|(path, bytes)| Output::prepare(path, bytes));
-            files.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Output::commit)?;
+    let mut outputs = Outputs::made_from(inputs);
+    outputs.add_inputs(files_of_checks(None, report).chain(options.target.files()));
+    let mut targets = Vec::new();
+    for written in all {
+        let ramdisk = written.ramdisk.iter().map(|(path, bytes)| (path, bytes));
+        for (path, bytes) in ramdisk.chain([(&written.fallback.path, &written.bytes)]) {
+            outputs.write(path, bytes.clone())?;
+            targets.push(path.as_path());
         }
-        depfile.map_or(Ok(()), Output::commit)
-    })
-}
-
-impl Made {
-    fn files(&self) -> impl Iterator<Item = (&Path, &Payload)> {
-        let ramdisk = self.ramdisk.iter().map(|(path, bytes)| (path.as_path(), bytes));
-        ramdisk.chain([(self.output.as_path(), &self.file)])
     }
+    if let Some(depfile) = &options.depfile {
+        outputs.write_depfile(depfile, &targets)?;
+    }
+    outputs.commit()
 }

@@ -1,16 +1,20 @@
-//! The pipeline behind `build`, `pack` and `sign`: check, lay out, copy and hash, sign, commit.
+//! The pipeline behind `build`, `pack`, `sign` and `edit`: check, lay out, copy and hash, sign, commit.
 
 use std::path::{Path, PathBuf};
 
-use super::source::Draft;
+use super::inputs::{files_of_checks, refuse_outputs_inside};
+use super::source::{choose_addresses, Draft};
 use super::timestamp;
-use crate::check::bindings::Bindings;
-use crate::check::fit::{self as rules, Subject, Target};
-use crate::diagnostic::{Report, Result, Severity};
-use crate::fit::format::{HASH, TIMESTAMP};
+use crate::bindings::Bindings;
+use crate::boot::Target;
+use crate::check::fit::{self as rules, Subject};
+use crate::content::Unpack;
+use crate::diagnostic::{Error, IoContext, Report, Result};
+use crate::fit::format::TIMESTAMP;
 use crate::fit::{Arrangement, Built, Fit, Layout};
-use crate::payload::{depfile, refuse_overwriting, Output, Payload};
-use crate::sign::{self, Elsewhere, Kept, Keys, Plan, ToSign};
+use crate::payload::threads;
+use crate::payload::{is_same_file, Output, Outputs, Turn};
+use crate::sign::{self, DetachedSigning, ExistingSignatures, KeySource, Keys, Plan, ToSign};
 use crate::tree::{NodeId, Tree, Value};
 
 #[derive(Clone, Default)]
@@ -18,6 +22,7 @@ pub struct ImageOptions {
     pub layout: Layout,
     pub signing: sign::Options,
     pub target: Target,
+    pub unpack: Unpack,
     /// Folders of bindings; with none, device trees are not validated.
     pub bindings: Vec<PathBuf>,
     pub timestamp: Option<u32>,
@@ -47,175 +52,190 @@ pub fn assemble(
     options: &ImageOptions,
     report: &mut Report,
 ) -> Result<Assembled> {
-    Job { output, options, original: None, stamps: true }.run(draft, report)
+    Assembler { output, options, original: None, new_timestamp: true, is_in_place: false }
+        .run(draft, report)
 }
 
-/// Hashes and signs a built image again. `output` may be the image itself.
+/// Hashes and signs a built image again, with the tree of `draft`. `output` may be the image itself.
 pub fn rework(
     built: &Built,
+    draft: Draft,
     how: Rework,
     output: &Path,
     options: &ImageOptions,
     report: &mut Report,
 ) -> Result<Assembled> {
-    let job = Job {
-        output,
-        options,
-        original: Some(built).filter(|_| !how.new_layout),
-        stamps: how.new_timestamp,
-    };
-    job.run(Draft::new(built.tree.clone(), Vec::new()), report)
+    let original = if how.new_layout { None } else { Some(built) };
+    let is_in_place = is_same_file(&built.tree.file(), output);
+    let assembler =
+        Assembler { output, options, original, new_timestamp: how.new_timestamp, is_in_place };
+    assembler.run(draft, report)
 }
 
-struct Job<'a> {
+struct Assembler<'a> {
     output: &'a Path,
     options: &'a ImageOptions,
     /// The image whose layout is kept.
     original: Option<&'a Built>,
-    stamps: bool,
+    new_timestamp: bool,
+    is_in_place: bool,
 }
 
 /// The image as it will be written, all its lengths final.
-struct Staged<'a> {
+struct LaidOut<'a> {
     tree: Tree,
     plan: Plan<'a>,
     arrangement: Arrangement,
 }
 
 /// A finished image that waits to be committed, or the digests to be signed elsewhere.
-struct Written {
+struct PendingImage {
     image: Option<Output>,
     unsigned: Vec<(NodeId, ToSign)>,
 }
 
-impl<'a> Job<'a> {
+impl<'a> Assembler<'a> {
     fn run(&self, mut draft: Draft, report: &mut Report) -> Result<Assembled> {
         let options = self.options;
+        options.signing.keys.iter().try_for_each(KeySource::validate)?;
+        refuse_outputs_inside(&draft.initramfs, &[self.output])?;
+        choose_addresses(&mut draft.tree, &options.target, report)?;
         let bindings = (!options.bindings.is_empty())
             .then(|| Bindings::load(&options.bindings, report))
             .transpose()?;
-        let staged = report.timed("lay out", |report| self.stage(&mut draft.tree, report));
-        let mut staged = report.absorb(staged);
+        let laid_out = report.timed("lay out", |report| self.lay_out(&mut draft.tree, report));
+        let laid_out = report.absorb(laid_out);
 
-        // The rules run beside the copy, so that unpacking a kernel costs no extra time.
-        let fit = Fit::new(&draft.tree);
-        let recompile = |image| draft.recompile(image);
-        let subject = Subject {
-            fit: &fit,
-            target: &options.target,
-            size: staged.as_ref().map(|staged| staged.arrangement.length),
-            built: false,
-            verifies_signatures: false,
-            bindings: bindings.as_ref(),
-            recompile: Some(&recompile),
-        };
-        let (mut writing, is_sound) = (report.fork(), !report.failed());
-        let mut of_rules = report.fork();
-        let (written, checked) = rayon::join(
-            || staged.as_mut().filter(|_| is_sound).map(|staged| self.write(staged, &mut writing)),
-            || of_rules.timed("check", |report| rules::run(&subject, report)),
-        );
-        match &staged {
-            Some(staged) if options.signing.as_mkimage => self.excuse(&of_rules, staged, report),
-            _ => report.merge(of_rules, None),
-        }
-        report.merge(writing, None);
-        report.absorb(checked);
-        let written = written.and_then(|written| report.absorb(written));
-        let Some((staged, written)) = staged.zip(written) else {
-            return Err(crate::diagnostic::Error::reported());
-        };
-
+        let (laid_out, pending) =
+            self.write_and_check(&draft, laid_out, bindings.as_ref(), report)?;
         report.gate()?;
-        report.timed("commit", |report| self.commit(&staged, written, &draft.inputs, report))?;
+        let mut outputs = Outputs::made_from(&draft.inputs);
+        outputs.add_inputs(files_of_checks(bindings.as_ref(), report));
+        for (path, bytes) in &draft.companions {
+            let folder = path.with_file_name("");
+            std::fs::create_dir_all(&folder).writing(&folder)?;
+            outputs.write(path, bytes.clone())?;
+        }
+        report.timed("commit", |report| self.commit(&laid_out, pending, outputs, report))?;
+        let fit = Fit::new(&draft.tree);
         Ok(Assembled {
-            size: staged.arrangement.length,
+            size: laid_out.arrangement.length,
             images: fit.images.len(),
             configurations: fit.configurations.len(),
-            signatures: staged.plan.count(),
+            signatures: laid_out.plan.count(),
         })
     }
 
-    /// mkimage reads a signature or cipher node only when it has a key, and `-o` and `-G` fill its gaps.
-    fn excuse(&self, of_rules: &Report, staged: &Staged, report: &mut Report) {
-        for finding in of_rules.findings() {
-            let request = (finding.rule() == "unknown-algorithm")
-                .then(|| Some(&staged.tree[staged.tree.find(finding.node()?)?]))
-                .flatten()
-                .filter(|node| !node.name.starts_with(HASH));
-            match request {
-                Some(node) if node.has("value") => {}
-                Some(_) if !self.options.signing.signs() => {
-                    report.add(finding.clone().with_severity(Severity::Warning))
-                }
-                _ => report.add(finding.clone()),
-            }
-        }
-    }
-
     /// Adds what the command line asks for to `requested`, and lays out a copy of it.
-    fn stage(&self, requested: &mut Tree, report: &mut Report) -> Result<Staged<'a>> {
+    fn lay_out(&self, requested: &mut Tree, report: &mut Report) -> Result<LaidOut<'a>> {
         let (signing, time) = (&self.options.signing, timestamp::resolve(self.options.timestamp)?);
-        let (mut kept, mut keys) = (Kept::of(requested), Keys::new(signing));
+        let (mut existing, mut keys) = (ExistingSignatures::of(requested), Keys::new(signing));
         sign::add_signature_nodes(requested, signing, &mut keys)?;
-        if self.stamps || !requested.root().has(TIMESTAMP) {
+        if self.new_timestamp || !requested.root().has(TIMESTAMP) {
             requested[NodeId::ROOT].set_first(TIMESTAMP, Value::cell(time));
         }
         let mut tree = requested.clone();
         let plan = Plan::make(&mut tree, signing, keys, time, report)?;
-        plan.replace_in(&mut kept);
-        kept.drop_broken(&mut tree, report);
+        plan.show_schemes_in(requested);
+        plan.replace_in(&mut existing);
+        existing.drop_broken(&mut tree, report);
         let arrangement = match self.original {
             Some(built) => built.rearrange(&mut tree)?,
             None => self.options.layout.arrange(&mut tree)?,
         };
-        Ok(Staged { tree, plan, arrangement })
+        Ok(LaidOut { tree, plan, arrangement })
+    }
+
+    /// The rules run beside the copy, so that unpacking a kernel costs no extra time. They also
+    /// run on an image that could not be laid out, so that all findings come in one run.
+    fn write_and_check(
+        &self,
+        draft: &Draft,
+        mut laid_out: Option<LaidOut<'a>>,
+        bindings: Option<&Bindings>,
+        report: &mut Report,
+    ) -> Result<(LaidOut<'a>, PendingImage)> {
+        let fit = Fit::new(&draft.tree);
+        let placement = laid_out.as_ref().map(|laid_out| laid_out.arrangement.placement());
+        let recompile = |image| draft.recompile(image);
+        let subject = Subject {
+            fit: &fit,
+            target: &self.options.target,
+            placement: placement.as_ref(),
+            unpack: self.options.unpack,
+            built: false,
+            verifies_signatures: false,
+            incomplete_nodes: laid_out
+                .as_ref()
+                .map(|laid_out| laid_out.plan.incomplete_nodes())
+                .unwrap_or_default(),
+            bindings,
+            recompile: Some(&recompile),
+        };
+        let (mut writing, is_sound) = (report.fork(), !report.failed());
+        let mut of_rules = report.fork();
+        let (pending, checked) = threads::join(
+            || match &mut laid_out {
+                Some(laid_out) if is_sound => Some(self.write(laid_out, &mut writing)),
+                _ => None,
+            },
+            || of_rules.timed("check", |report| rules::run(&subject, report)),
+        );
+        report.merge(of_rules, None);
+        report.merge(writing, None);
+        report.absorb(checked);
+        let pending = pending.and_then(|pending| report.absorb(pending));
+        laid_out.zip(pending).ok_or_else(Error::reported)
     }
 
     fn write(
         &self,
-        Staged { tree, plan, arrangement }: &mut Staged,
+        LaidOut { tree, plan, arrangement }: &mut LaidOut,
         report: &mut Report,
-    ) -> Result<Written> {
-        let exports = matches!(self.options.signing.elsewhere, Some(Elsewhere::ExportDigests(_)));
+    ) -> Result<PendingImage> {
+        let exports =
+            matches!(self.options.signing.detached, Some(DetachedSigning::ExportDigests(_)));
         let image =
             (!exports).then(|| Output::create(self.output, arrangement.length)).transpose()?;
+        if let (Some(image), true) = (&image, self.is_in_place) {
+            image.keep_owner_and_mode()?;
+        }
         let digests =
             report.timed("copy and hash", |_| arrangement.copy_and_hash(tree, image.as_ref()))?;
         let unsigned = report.timed("sign", |_| plan.sign(tree, &arrangement.encoder, &digests))?;
         if let Some(image) = &image {
             report.timed("write tree", |_| arrangement.write_structure(tree, image))?;
         }
-        Ok(Written { image, unsigned })
+        Ok(PendingImage { image, unsigned })
     }
 
     /// Every output is whole before the first replaces an older one.
     fn commit(
         &self,
-        staged: &Staged,
-        written: Written,
-        inputs: &[PathBuf],
+        laid_out: &LaidOut,
+        pending: PendingImage,
+        mut outputs: Outputs,
         report: &mut Report,
     ) -> Result<()> {
         let options = self.options;
-        if let Some(Elsewhere::ExportDigests(folder)) = &options.signing.elsewhere {
-            return sign::elsewhere::export(folder, &staged.tree, &written.unsigned);
+        outputs.add_inputs(&laid_out.plan.files);
+        if let Some(DetachedSigning::ExportDigests(folder)) = &options.signing.detached {
+            sign::detached::export(folder, &laid_out.tree, &pending.unsigned, &mut outputs)?;
+            return outputs.commit();
         }
-        let uboot_config = options.target.uboot.as_ref().map(|config| &config.path);
-        let inputs =
-            || inputs.iter().chain(&staged.plan.files).chain(uboot_config).map(PathBuf::as_path);
-        let control_dtb = options.signing.control_dtb.as_deref();
-        refuse_overwriting(self.output, inputs().chain(control_dtb))?;
-        let mut outputs: Vec<Output> =
-            staged.plan.publish(&staged.tree, report)?.into_iter().collect();
+        outputs.add_inputs(options.target.files());
+        // If it is the image too, this run may hold its lock already; `commit` refuses that.
+        let edited =
+            options.signing.control_dtb.as_deref().filter(|dtb| !is_same_file(dtb, self.output));
+        let _turn = edited.map(Turn::take).transpose()?;
+        let control_dtb = laid_out.plan.publish(&laid_out.tree, report)?;
+        for output in pending.image.into_iter().chain(control_dtb) {
+            outputs.add(output);
+        }
         if let Some(path) = &options.depfile {
-            refuse_overwriting(path, inputs().chain(control_dtb).chain([self.output]))?;
-            outputs.push(Output::prepare(
-                path,
-                &Payload::from(depfile::render(self.output, inputs())?),
-            )?);
+            outputs.write_depfile(path, &[self.output])?;
         }
         report.gate()?;
-        written.image.into_iter().chain(outputs).try_for_each(Output::commit)
+        outputs.commit()
     }
 }

@@ -18,5 +18,6 @@ pub fn run(
     image: &ImageOptions,
     report: &mut Report,
 ) -> Result<Assembled> {
-    assemble(source::load(its, source, report)?, output, image, report)
+    let source = dts::Options { time: image.timestamp, ..source.clone() };
+    assemble(source::load(its, &source, report)?, output, image, report)
 }

@@ -4,16 +4,19 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::open::{self, Opened};
-use super::pack::inputs::has_extension;
-use super::{source, verify};
-use crate::check::bindings::Bindings;
-use crate::check::fit::{Subject, Target};
+use super::open::{self, Opened, Source};
+use super::{boards, source, verify};
+use crate::bindings::Bindings;
+use crate::boot::Target;
+use crate::check::boot::Recompile;
+use crate::check::fit::Subject;
 use crate::check::{self};
+use crate::content::Unpack;
 use crate::diagnostic::progress::Task;
-use crate::diagnostic::{rule, Error, Report, Result};
+use crate::diagnostic::{Error, Report, Result, Rule};
 use crate::dts::{self, Compiled, Compiler};
-use crate::fit::{hashes, is_fit, Fit, Layout};
+use crate::fit::{Fit, Layout};
+use crate::payload::threads;
 use crate::payload::Payload;
 use crate::tree::Tree;
 
@@ -22,6 +25,7 @@ pub struct Request {
     pub source: dts::Options,
     pub bindings: Vec<PathBuf>,
     pub target: Target,
+    pub unpack: Unpack,
 }
 
 struct Checker<'a> {
@@ -45,7 +49,7 @@ pub fn run(request: &Request, report: &mut Report) -> Result<()> {
             task.advance(1);
             own
         };
-        let reports: Vec<Report> = request.files.par_iter().map(check_one).collect();
+        let reports: Vec<Report> = threads::spread(&request.files).map(check_one).collect();
         for (file, own) in request.files.iter().zip(reports) {
             report.merge(own, Some(&file.to_string_lossy()));
         }
@@ -58,72 +62,60 @@ impl Checker<'_> {
         let file = Payload::open(path)?;
         match open::recognise(&file, path)? {
             Some(Opened::Fit(built)) => {
-                let request = verify::Request { target: self.request.target.clone(), ..verify::Request::default() };
+                let request = verify::Request { target: self.request.target.clone(), unpack: self.request.unpack, ..verify::Request::default() };
                 verify::of_fit(&built, &request, Some(&self.bindings), report)?;
+                self.wiring(&Fit::new(&built.tree), None, report)?;
             }
             Some(Opened::DeviceTree(tree)) => self.board(&tree, report),
             Some(Opened::Fallback(fallback)) => {
-                fallback.check(report)?;
+                verify::of_fallback(&fallback, &self.request.target, self.request.unpack, report)?;
                 fallback.device_trees().iter().for_each(|tree| self.board(tree, report));
             }
-            None if file.is_empty() || open::is_text(&file)? || is_named_as_source(path) => self.source(&file, path, report)?,
-            None => return Err(Error::new(&rule::MALFORMED, path, format!("{} is not a source, a DTB, a FIT, a legacy uImage or a kernel with an appended DTB", path.display()))),
+            None if file.is_empty() || open::is_source(&file, path)? => self.source(&file, path, report)?,
+            None => return Err(Error::new(Rule::Malformed, path, format!("{} is not a source, a DTB, a FIT, a legacy uImage or a kernel with an appended DTB", path.display()))),
         }
         Ok(())
     }
 
     fn board(&self, tree: &Tree, report: &mut Report) {
         check::tree::run(tree, report);
+        check::wiring::run(tree, &self.request.target.ram, report);
         self.bindings.validate(tree, report);
     }
 
     fn source(&self, file: &Payload, path: &Path, report: &mut Report) -> Result<()> {
-        // A pipe has been read already, and cannot be read again.
-        let piped = file
-            .files()
-            .next()
-            .is_none()
-            .then(|| file.read(0, dts::limits::MAX_TEXT + 1))
-            .transpose()?;
-        let compile = |compiler: &Compiler, report: &mut Report| match &piped {
-            Some(text) => compiler.compile_text(path, text, report),
-            None => compiler.compile(path, report),
-        };
-        if has_extension(path, &["dts", "dtso", "dtsi"]) {
-            let compiled = compile(&self.compiler, report)?;
-            if !is_fit(&compiled.tree) {
-                self.board(&compiled.tree, report);
-                return Ok(());
-            }
+        match open::compile(file, path, &self.compiler, &self.request.source, report)? {
+            Source::Board(compiled) => self.board(&compiled.tree, report),
+            Source::Image(compiled) => self.image_source(compiled, report)?,
         }
-        let compiled = compile(&source::compiler(&self.request.source), report)?;
-        if is_fit(&compiled.tree) || has_extension(path, &["its"]) {
-            return self.image_source(compiled, report);
-        }
-        self.board(&compile(&self.compiler, report)?.tree, report);
         Ok(())
     }
 
     fn image_source(&self, compiled: Compiled, report: &mut Report) -> Result<()> {
-        let draft = source::from_compiled(compiled, &self.request.source, report)?;
-        let mut laid_out = draft.tree.clone();
-        hashes::reserve(&mut laid_out);
+        let mut draft = source::from_compiled(compiled, &self.request.source, report)?;
+        source::choose_addresses(&mut draft.tree, &self.request.target, report)?;
+        let placement = report.absorb(Layout::place(&draft.tree));
         let recompile = |image| draft.recompile(image);
         let subject = Subject {
             fit: &Fit::new(&draft.tree),
             target: &self.request.target,
-            size: report
-                .absorb(Layout::default().arrange(&mut laid_out))
-                .map(|arrangement| arrangement.length),
+            placement: placement.as_ref(),
+            unpack: self.request.unpack,
             built: false,
             verifies_signatures: false,
+            incomplete_nodes: Default::default(),
             bindings: Some(&self.bindings),
             recompile: Some(&recompile),
         };
-        check::fit::run(&subject, report)
+        check::fit::run(&subject, report)?;
+        self.wiring(subject.fit, subject.recompile, report)
     }
-}
 
-fn is_named_as_source(path: &Path) -> bool {
-    has_extension(path, &["dts", "dtso", "dtsi", "its"])
+    /// No other command runs these rules, so they are not among those of a FIT.
+    fn wiring(&self, fit: &Fit, recompile: Option<Recompile>, report: &mut Report) -> Result<()> {
+        let target = &self.request.target;
+        boards::each(fit, target, recompile, report, |tree, report| {
+            check::wiring::run(tree, &target.ram, report);
+        })
+    }
 }

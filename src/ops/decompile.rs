@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use super::inputs::files_of_checks;
 use crate::diagnostic::{Report, Result};
 use crate::dtb::{self, Header, WriteOptions};
 use crate::dts::{self, PrintOptions};
-use crate::payload::{read_file, refuse_overwriting, write_file};
+use crate::payload::{read_file, Outputs};
 
 /// Gives the source, and writes it to `output` if there is one.
 pub fn run(input: &Path, output: Option<&Path>, report: &mut Report) -> Result<Vec<u8>> {
@@ -18,8 +19,8 @@ pub fn run(input: &Path, output: Option<&Path>, report: &mut Report) -> Result<V
     }
     report.gate()?;
     if let Some(output) = output {
-        refuse_overwriting(output, [input])?;
-        write_file(output, &text)?;
+        let inputs = files_of_checks(None, report).chain([input]);
+        Outputs::made_from(inputs).write_and_commit(output, text.as_slice())?;
     }
     Ok(text)
 }

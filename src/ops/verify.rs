@@ -4,13 +4,17 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::open::{self, Opened};
-use crate::check::bindings::Bindings;
-use crate::check::fit::{self as rules, Subject, Target};
-use crate::diagnostic::{size, Error, Finding, Report, Result};
-use crate::fit::{hashes, Built, Configuration, Fit, Image};
+use crate::appended::Fallback;
+use crate::bindings::Bindings;
+use crate::boot::Target;
+use crate::check::fit::{self as rules, Subject};
+use crate::check::legacy;
+use crate::content::Unpack;
+use crate::diagnostic::{Error, Finding, Report, Result, Rule};
+use crate::fit::{hashes, verity, Built, Configuration, Fit, Image};
 use crate::payload::digest::Algorithm;
+use crate::payload::threads;
 use crate::sign::trust::{Proof, Proofs, Trust};
-use crate::sign::BAD_SIGNATURE;
 use crate::tree::NodeId;
 
 #[derive(Clone, Debug, Default)]
@@ -20,6 +24,7 @@ pub struct Request {
     /// Only this configuration and its images.
     pub configuration: Option<String>,
     pub target: Target,
+    pub unpack: Unpack,
 }
 
 /// What was found to hold. What does not is in the report.
@@ -30,6 +35,10 @@ pub struct Verdict {
     pub configurations: Vec<ConfigurationVerdict>,
     pub has_signatures: bool,
     pub checked_signatures: bool,
+    /// The name and the fingerprint of each key that was given.
+    pub keys: BTreeSet<(String, String)>,
+    /// The nodes of the keys whose signatures are lacking.
+    pub unmet_keys: BTreeSet<String>,
 }
 
 pub struct ImageVerdict {
@@ -51,23 +60,38 @@ pub fn run(image: &Path, request: &Request, report: &mut Report) -> Result<Verdi
     match report.timed("read", |_| open::built(image))? {
         Opened::Fit(built) => of_fit(&built, request, None, report),
         Opened::Fallback(_) if !request.keys.is_empty() => Err(Error::new(
-            &BAD_SIGNATURE,
+            Rule::BadSignature,
             image,
             format!("{} is not a FIT, so it cannot be signed", image.display()),
         )),
         Opened::Fallback(fallback) if request.configuration.is_none() => {
-            let length = fallback.size();
-            if let Some(limit) = request.target.max_size.filter(|&limit| length > limit) {
-                let message = format!(
-                    "the image takes {length} bytes, more than --max-size of {}",
-                    size(limit)
-                );
-                report.add(Finding::new(&rules::IMAGE_TOO_LARGE, message).in_file(image));
-            }
-            fallback.check(report).map(|()| Verdict::default())
+            of_fallback(&fallback, &request.target, request.unpack, report)
+                .map(|()| Verdict::default())
         }
         other => Err(other.is_no_fit(image)),
     }
+}
+
+pub fn of_fallback(
+    fallback: &Fallback,
+    target: &Target,
+    unpack: Unpack,
+    report: &mut Report,
+) -> Result<()> {
+    // Damage explains whatever else is wrong, unless it is allowed.
+    if !fallback.verify(report)? && report.has(Rule::UimageCrc) {
+        return Ok(());
+    }
+    if fallback.is_flat() {
+        let message = format!(
+            "{} ends in a DTB, and has no header or checksum by which to verify the rest",
+            fallback.path.display()
+        );
+        let help =
+            "a flat MIPS or PowerPC kernel looks so, and so does a damaged file; a uImage has CRCs";
+        report.add(Finding::new(Rule::NothingVerified, message).in_file(&fallback.path).help(help));
+    }
+    legacy::run(fallback, target, unpack, report)
 }
 
 pub fn of_fit(
@@ -78,32 +102,38 @@ pub fn of_fit(
 ) -> Result<Verdict> {
     let fit = Fit::new(&built.tree).only(request.configuration.as_deref())?;
     let trust = Trust::open(&request.keys, report)?;
+    let placement = built.placement();
     let subject = Subject {
         fit: &fit,
         target: &request.target,
-        size: Some(built.file.len()),
+        placement: Some(&placement),
+        unpack: request.unpack,
         built: true,
         verifies_signatures: !trust.is_empty(),
+        incomplete_nodes: Default::default(),
         bindings,
         recompile: None,
     };
     let mut of_rules = report.fork();
     let (digests, (mut proofs, checked)) = report.timed("hash and check", |_| {
-        rayon::join(
+        threads::join(
             || hashes::compute(&fit),
             || (trust.prove_configurations(&fit), rules::run(&subject, &mut of_rules)),
         )
     });
     let digests = digests?;
     hashes::require_values(&fit, report);
-    let damaged = hashes::compare(&fit, &digests, report);
+    let mut damaged = hashes::compare(&fit, &digests, report);
+    verity::compare(&fit, &mut damaged, report)?;
     proofs.extend(trust.prove_images(&fit, &digests));
     let refused = trust.judge(&fit, &proofs, report);
     report.merge(of_rules, None);
     checked?;
     Ok(Verdict {
         checked_signatures: !trust.is_empty(),
-        ..verdict(&fit, &proofs, &damaged, &refused)
+        keys: trust.fingerprints(),
+        unmet_keys: refused.key_nodes,
+        ..verdict(&fit, &proofs, &damaged, &refused.configurations)
     })
 }
 
@@ -135,6 +165,6 @@ fn verdict(
         images: fit.images.iter().map(of_image).collect(),
         configurations: fit.configurations.iter().map(of_configuration).collect(),
         has_signatures: fit.signatures().next().is_some(),
-        checked_signatures: false,
+        ..Verdict::default()
     }
 }

@@ -62,17 +62,16 @@ fn encrypt_with<C: BlockCipher + BlockEncryptMut + KeyInit>(
 /// Decrypts something small in place; `None` if its padding shows the key to be wrong.
 pub fn decrypt<'a>(bytes: &'a mut [u8], key: &[u8], iv: &[u8]) -> Option<&'a [u8]> {
     match key.len() {
-        16 => cbc::Decryptor::<Aes128>::new_from_slices(key, iv)
-            .ok()?
-            .decrypt_padded_mut::<Pkcs7>(bytes)
-            .ok(),
-        24 => cbc::Decryptor::<Aes192>::new_from_slices(key, iv)
-            .ok()?
-            .decrypt_padded_mut::<Pkcs7>(bytes)
-            .ok(),
-        _ => cbc::Decryptor::<Aes256>::new_from_slices(key, iv)
-            .ok()?
-            .decrypt_padded_mut::<Pkcs7>(bytes)
-            .ok(),
+        16 => decrypt_with::<Aes128>(bytes, key, iv),
+        24 => decrypt_with::<Aes192>(bytes, key, iv),
+        _ => decrypt_with::<Aes256>(bytes, key, iv),
     }
+}
+
+pub fn decrypt_with<'a, C: BlockCipher + BlockDecryptMut + KeyInit>(
+    bytes: &'a mut [u8],
+    key: &[u8],
+    iv: &[u8],
+) -> Option<&'a [u8]> {
+    cbc::Decryptor::<C>::new_from_slices(key, iv).ok()?.decrypt_padded_mut::<Pkcs7>(bytes).ok()
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use crate::diagnostic::{rule, Error, Result};
+use crate::diagnostic::{Error, Result, Rule};
 
 /// One rule, `target: inputs`, each input once.
 pub fn render<'a>(target: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<Vec<u8>> {
@@ -27,7 +27,7 @@ fn escape(path: &Path) -> Result<Vec<u8>> {
             "a depfile cannot name {}: make and ninja share no way to quote it",
             path.display()
         );
-        return Err(Error::new(&rule::IO, path, message));
+        return Err(Error::new(Rule::Io, path, message));
     }
     let mut text = Vec::new();
     for (index, &byte) in name.iter().enumerate() {

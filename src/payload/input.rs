@@ -6,7 +6,7 @@ use std::os::unix::fs::{FileExt, FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::diagnostic::{rule, size, Error, IoContext, Result};
+use crate::diagnostic::{size, Error, IoContext, Result, Rule};
 
 #[derive(Debug)]
 pub struct Input {
@@ -68,7 +68,7 @@ impl Input {
         if let Backing::Named(stamp) = &self.backing {
             if Stamp::of(&file.metadata().reading(&self.path)?) != *stamp {
                 let message = format!("{} changed while it was being read", self.path.display());
-                return Err(Error::new(&rule::IO, &self.path, message));
+                return Err(Error::new(Rule::Io, &self.path, message));
             }
         }
         outcome.reading(&self.path)
@@ -100,7 +100,7 @@ pub fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>> {
     if metadata.len().max(bytes.len() as u64) > limit {
         let message =
             format!("{} is larger than {}, the limit for such a file", path.display(), size(limit));
-        return Err(Error::new(&rule::LIMIT, path, message));
+        return Err(Error::new(Rule::Limit, path, message));
     }
     Ok(bytes)
 }

@@ -3,19 +3,27 @@
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::{BorrowedFd, RawFd};
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::{fchown, FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use super::temporary::Temporary;
 use super::{Payload, CHUNK};
-use crate::diagnostic::{rule, Error, Finding, IoContext, Result};
+use crate::diagnostic::{IoContext, Result};
 
 const MAX_LINKS: usize = 40;
 
-/// Takes writes at any offset, from any thread. Dropped before `commit`, it leaves nothing.
+/// Takes writes at any offset, from any thread. Dropped before it is committed, it leaves nothing.
 pub struct Output {
     path: PathBuf,
     file: File,
+    ending: Ending,
+}
+
+/// An output that is whole. A run can have more of these than a process has descriptors.
+pub(super) struct Finished {
+    pub path: PathBuf,
+    /// Kept open only if it has no name.
+    file: Option<File>,
     ending: Ending,
 }
 
@@ -49,7 +57,7 @@ impl Output {
         Ok(Self { path: path.into(), file, ending })
     }
 
-    /// An output that holds `payload` and only waits for `commit`.
+    /// An output that holds `payload` and only waits to be committed.
     pub fn prepare(path: &Path, payload: &Payload) -> Result<Self> {
         let output = Self::create(path, payload.len())?;
         output.copy_at(0, payload)?;
@@ -68,14 +76,23 @@ impl Output {
         })
     }
 
-    /// For a file that is edited, not made: its mode may be guarding a secret.
-    pub fn keep_mode(&self) -> Result<()> {
-        fs::metadata(&self.path)
-            .and_then(|old| self.file.set_permissions(old.permissions()))
-            .writing(&self.path)
+    /// For a file that is edited, not made: its owner and mode may be guarding a secret.
+    pub fn keep_owner_and_mode(&self) -> Result<()> {
+        let old = fs::metadata(&self.path).writing(&self.path)?;
+        // Only root can give a file away, but any member can keep its group.
+        let _ = fchown(&self.file, Some(old.uid()), Some(old.gid()))
+            .or_else(|_| fchown(&self.file, None, Some(old.gid())));
+        self.file.set_permissions(old.permissions()).writing(&self.path)
     }
 
-    pub fn commit(mut self) -> Result<()> {
+    pub(super) fn finish(self) -> Finished {
+        let has_name = matches!(self.ending, Ending::Rename(..));
+        Finished { path: self.path, file: (!has_name).then_some(self.file), ending: self.ending }
+    }
+}
+
+impl Finished {
+    pub(super) fn commit(self) -> Result<()> {
         let mut stream = match self.ending {
             Ending::Rename(temporary, target) => {
                 return temporary.rename(&target).writing(&self.path)
@@ -83,39 +100,16 @@ impl Output {
             Ending::Stream => File::options().write(true).open(&self.path).writing(&self.path)?,
             Ending::Descriptor(descriptor) => descriptor,
         };
-        io::copy(&mut self.file, &mut stream).map(drop).writing(&self.path)
+        let Some(mut file) = self.file else { return Ok(()) };
+        io::copy(&mut file, &mut stream).map(drop).writing(&self.path)
     }
 }
 
+/// For a file that is alone in its run, and may replace what it was made from.
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
     let output = Output::create(path, 0)?;
     output.write_at(0, bytes)?;
-    output.commit()
-}
-
-/// Refuses an output that would replace one of the run's inputs, or another of its outputs.
-pub fn refuse_overwriting<'a>(
-    output: &Path,
-    inputs: impl IntoIterator<Item = &'a Path>,
-) -> Result<()> {
-    let identity =
-        |path: &Path| fs::metadata(path).ok().map(|file| (file.is_file(), file.dev(), file.ino()));
-    let old = identity(output);
-    let is_same = |other: &&Path| match old {
-        Some((is_file, ..)) => is_file && identity(other) == old,
-        None => {
-            other.file_name() == output.file_name()
-                && identity(&other.with_file_name(".")) == identity(&output.with_file_name("."))
-        }
-    };
-    let Some(input) = inputs.into_iter().find(is_same) else { return Ok(()) };
-    let kind = if old.is_some() { "input" } else { "output" };
-    let message = format!(
-        "the output {} is also the {kind} {}, which would be lost",
-        output.display(),
-        input.display()
-    );
-    Err(Error::from(Finding::new(&rule::IO, message).in_file(output).help("name another output")))
+    output.finish().commit()
 }
 
 /// Unlike `canonicalize`, this also follows a link to a file that does not exist yet. It stops at

@@ -5,12 +5,13 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::input::{open_finite, Input};
-use super::Spool;
-use crate::diagnostic::{IoContext, Result};
+use super::Input;
+use crate::diagnostic::Result;
 
 /// Large enough to hide system calls, small enough to stay in the CPU's cache.
 pub const CHUNK: usize = 256 << 10;
+/// Loaders read sizes and offsets as signed 32-bit numbers.
+pub const MAX_LOADABLE: u64 = i32::MAX as u64;
 
 #[derive(Clone, Debug)]
 pub enum Piece {
@@ -25,6 +26,19 @@ impl Piece {
             Self::Bytes(bytes) => bytes.len() as u64,
             Self::Range { length, .. } | Self::Zeros(length) => *length,
         }
+    }
+
+    fn is_clone_of(&self, other: &Self) -> bool {
+        let has_same_start = match (self, other) {
+            (Self::Bytes(one), Self::Bytes(other)) => Arc::ptr_eq(one, other),
+            (
+                Self::Range { input, offset, .. },
+                Self::Range { input: other, offset: start, .. },
+            ) => Arc::ptr_eq(input, other) && offset == start,
+            (Self::Zeros(_), Self::Zeros(_)) => true,
+            _ => false,
+        };
+        has_same_start && self.len() == other.len()
     }
 
     fn slice(&self, start: u64, length: u64) -> Self {
@@ -47,22 +61,6 @@ pub struct Payload {
 }
 
 impl Payload {
-    /// A whole file. What has no size in advance, such as a pipe, is spooled first.
-    pub fn open(path: &Path) -> Result<Self> {
-        let (mut file, metadata) = open_finite(path)?;
-        if metadata.is_file() && metadata.len() > 0 {
-            return Ok(Piece::Range {
-                input: Input::named(path, &metadata),
-                offset: 0,
-                length: metadata.len(),
-            }
-            .into());
-        }
-        let mut spool = Spool::new(path);
-        io::copy(&mut file, &mut spool).reading(path)?;
-        spool.finish()
-    }
-
     pub fn zeros(length: u64) -> Self {
         Piece::Zeros(length).into()
     }
@@ -144,7 +142,16 @@ impl Payload {
         }
     }
 
+    /// Whether both are made of the very same pieces, so that neither need be read to compare them.
+    pub fn is_clone_of(&self, other: &Self) -> bool {
+        let mut pairs = self.pieces.iter().zip(&other.pieces);
+        self.length == other.length && pairs.all(|(one, other)| one.is_clone_of(other))
+    }
+
     pub fn same_bytes(&self, other: &Self) -> Result<bool> {
+        if self.is_clone_of(other) {
+            return Ok(true);
+        }
         let mut offset = 0;
         while offset < self.length && self.length == other.length {
             if self.read(offset, CHUNK)? != other.read(offset, CHUNK)? {

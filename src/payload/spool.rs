@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use super::{Input, Payload, Piece};
-use crate::diagnostic::{rule, Error, IoContext, Result};
+use crate::diagnostic::{Error, IoContext, Result, Rule};
 
 /// No format that mkfit writes can hold more.
 const MAX_LENGTH: u64 = 4 << 30;
@@ -49,7 +49,7 @@ impl Spool {
                 "{} gives more than 4 GiB, which no image can hold",
                 self.subject.display()
             );
-            return Err(Error::new(&rule::LIMIT, &self.subject, message));
+            return Err(Error::new(Rule::Limit, &self.subject, message));
         }
         if length > 0 {
             let (file, offset) = reserve(length).writing(&temp_dir())?;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use super::digest::{Algorithm, Hasher};
-use super::{Output, Payload, CHUNK};
+use super::{threads, Output, Payload, CHUNK};
 use crate::diagnostic::progress::Task;
 use crate::diagnostic::Result;
 
@@ -14,33 +14,40 @@ use crate::diagnostic::Result;
 const MAX_WORKERS: usize = 8;
 const STEP: usize = 2 * CHUNK;
 
-pub struct Job {
+/// One payload to copy, to hash, or both.
+pub struct Transfer {
     pub payload: Payload,
     /// Where it goes in the output, if anywhere.
     pub offset: Option<u64>,
     pub algorithms: Vec<Algorithm>,
 }
 
-/// For each job, a digest for each of its algorithms.
-pub fn transfer(jobs: &[Job], output: Option<&Output>) -> Result<Vec<Vec<Vec<u8>>>> {
-    let mut queue: Vec<usize> = (0..jobs.len()).collect();
-    queue.sort_by_key(|&index| Reverse(jobs[index].payload.len()));
+/// For each transfer, a digest for each of its algorithms.
+pub fn transfer(transfers: &[Transfer], output: Option<&Output>) -> Result<Vec<Vec<Vec<u8>>>> {
+    let mut queue: Vec<usize> = (0..transfers.len()).collect();
+    queue.sort_by_key(|&index| Reverse(transfers[index].payload.len()));
     let next = AtomicUsize::new(0);
     let label = if output.is_some() { "writing" } else { "hashing" };
-    let task = Task::start(label, jobs.iter().map(|job| job.payload.len()).sum());
+    let task = Task::start(label, transfers.iter().map(|transfer| transfer.payload.len()).sum());
     let work = |_| {
         let mut buffers = [vec![0; STEP], vec![0; STEP]];
         let mut done = Vec::new();
         while let Some(&index) = queue.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let digests = run(&jobs[index], output, &mut buffers, &task);
-            done.push((index, digests.inspect_err(|_| next.store(jobs.len(), Ordering::Relaxed))?));
+            let digests = run(&transfers[index], output, &mut buffers, &task);
+            done.push((
+                index,
+                digests.inspect_err(|_| next.store(transfers.len(), Ordering::Relaxed))?,
+            ));
         }
         Ok(done)
     };
-    let workers = rayon::current_num_threads().min(MAX_WORKERS).min(jobs.len());
+    let workers = transfers.len().min(MAX_WORKERS);
+    let helpers =
+        transfers.iter().filter(|it| it.payload.len() >= STEP as u64).count().min(workers);
+    let workers = threads::want(workers + helpers).min(workers);
     let done: Vec<Vec<_>> =
         (0..workers).into_par_iter().with_max_len(1).map(work).collect::<Result<_>>()?;
-    let mut digests = vec![Vec::new(); jobs.len()];
+    let mut digests = vec![Vec::new(); transfers.len()];
     for (index, values) in done.into_iter().flatten() {
         digests[index] = values;
     }
@@ -48,18 +55,18 @@ pub fn transfer(jobs: &[Job], output: Option<&Output>) -> Result<Vec<Vec<Vec<u8>
 }
 
 fn run(
-    job: &Job,
+    transfer: &Transfer,
     output: Option<&Output>,
     [current, ahead]: &mut [Vec<u8>; 2],
     task: &Task,
 ) -> Result<Vec<Vec<u8>>> {
     let mut hashers: Vec<Hasher> =
-        job.algorithms.iter().map(|algorithm| algorithm.hasher()).collect();
-    let mut place = output.zip(job.offset);
+        transfer.algorithms.iter().map(|algorithm| algorithm.hasher()).collect();
+    let mut place = output.zip(transfer.offset);
     if hashers.is_empty() && place.is_none() {
         return Ok(Vec::new());
     }
-    let mut reader = job.payload.reader();
+    let mut reader = transfer.payload.reader();
     let mut count = reader.fill(current)?;
     while count > 0 {
         let chunk = &current[..count];

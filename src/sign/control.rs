@@ -1,214 +1,292 @@
-//! The keys in U-Boot's control DTB.
+//! U-Boot's control DTB, which holds the keys that the board verifies and decrypts with.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use rsa::traits::PublicKeyParts;
-use rsa::BigUint;
+use super::key_node::{KeyNode, Required};
+use crate::boot::Role;
+use crate::content::{unpack_dtb, Os};
+use crate::diagnostic::{Error, Finding, Report, Result, Rule};
+use crate::dtb::{self, HeldTree};
+use crate::fit::format::{CIPHER, IV, REQUIRED, SIGNATURE};
+use crate::fit::{is_fit, Built, Configuration, Fit, Image};
+use crate::payload::{Output, Payload};
+use crate::tree::{Node, NodeId, Value};
 
-use super::key::widen;
-use super::{PublicKey, BOARD_WOULD_REFUSE, UNUSABLE_KEY};
-use crate::diagnostic::{Report, Result};
-use crate::dtb::{self, Header, WriteOptions};
-use crate::fit::Fit;
-use crate::payload::{read_file, Output, Payload};
-use crate::tree::{Node, NodeId, Tree, Value};
-
-const SIGNATURE: &str = "signature";
-
-/// What a key's `required` mark demands a signature on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Required {
-    Configurations,
-    Images,
-}
-
-impl Required {
-    pub fn parse(word: &str) -> Option<Self> {
-        [Self::Configurations, Self::Images].into_iter().find(|required| required.word() == word)
-    }
-
-    fn word(self) -> &'static str {
-        ["conf", "image"][self as usize]
-    }
-}
-
-pub struct BoardKey {
-    pub name: String,
-    pub public: PublicKey,
-    pub algo: Option<String>,
-    pub required: Option<Required>,
-}
+const REQUIRED_MODE: &str = "required-mode";
+const CIPHER_KEY: &str = "key";
+const CIPHER_KEY_LENGTH: &str = "key-len";
 
 pub struct ControlDtb {
     path: PathBuf,
-    tree: Tree,
-    size: u32,
-    /// Whatever followed the tree in its file.
-    tail: Vec<u8>,
+    /// In a `u-boot.itb`, the image that holds it.
+    pub image: Option<String>,
+    held: HeldTree,
+}
+
+pub struct KeyEntry {
+    id: NodeId,
+    pub name: String,
+    pub required: Option<Required>,
+    pub key: Result<KeyNode, String>,
 }
 
 impl ControlDtb {
+    /// A DTB, or a `u-boot.bin` that ends in one, to be changed.
     pub fn open(path: &Path) -> Result<Self> {
-        Self::read(&read_file(path, dtb::MAX_IN_MEMORY)?, path)
+        let mut all = Self::all_in(&Payload::open(path)?, path)?;
+        match all.pop() {
+            Some(control) if control.image.is_none() => Ok(control),
+            _ => {
+                let message = format!(
+                    "{} is a FIT, and keys are written only into a DTB or a u-boot.bin",
+                    path.display()
+                );
+                let help = "change U-Boot's DTB, then pack it again, or put it in with `mkfit edit --replace`";
+                Err(Finding::new(Rule::WrongFormat, message).in_file(path).help(help).into())
+            }
+        }
     }
 
-    pub fn read(bytes: &[u8], path: &Path) -> Result<Self> {
-        let tree = dtb::read(bytes, path)?;
-        let size = Header::parse(bytes).map_or(0, |header| header.total_size);
-        Ok(Self { path: path.into(), tree, size, tail: bytes[size as usize..].into() })
+    pub fn is_in(file: &Payload) -> Result<bool> {
+        Ok(dtb::has_magic(&file.read(0, 4)?) || dtb::offset_at_end(file)?.is_some())
+    }
+
+    /// A `u-boot.itb` has one for each board. Never none.
+    pub fn all_in(file: &Payload, path: &Path) -> Result<Vec<Self>> {
+        let read = |file: &Payload, image| {
+            Ok(Self { path: path.into(), image, held: HeldTree::read(file, path)? })
+        };
+        let built = dtb::has_magic(&file.read(0, 4)?)
+            .then(|| Built::read(file.clone(), path))
+            .transpose()?;
+        let Some(built) = built.filter(|built| is_fit(&built.tree)) else {
+            return Ok(vec![read(file, None)?]);
+        };
+        let images = given_to_u_boot(&Fit::new(&built.tree));
+        if images.is_empty() {
+            let message =
+                format!("{} is a FIT without U-Boot, so it has no control DTB", path.display());
+            return Err(Error::new(Rule::UnusableKey, path, message));
+        }
+        let of_image = |image: Image| {
+            let bytes = unpack_dtb(&image.data().unwrap_or_default(), path)?;
+            read(&bytes.into(), Some(image.name.into()))
+        };
+        images.into_iter().map(of_image).collect()
+    }
+
+    /// What a message calls it.
+    pub fn title(&self) -> String {
+        let image = self.image.iter().map(|image| format!("`{image}` in "));
+        format!("{}{}", image.collect::<String>(), self.path.display())
+    }
+
+    fn signature_node(&self) -> Option<&Node> {
+        self.held.tree.child(NodeId::ROOT, SIGNATURE).map(|id| &self.held.tree[id])
     }
 
     /// Whether one required configuration key is enough.
     pub fn any_key_suffices(&self) -> bool {
-        self.tree
-            .child(NodeId::ROOT, SIGNATURE)
-            .is_some_and(|node| self.tree[node].string("required-mode") == Some("any"))
+        self.signature_node().is_some_and(|node| node.string(REQUIRED_MODE) == Some("any"))
     }
 
-    pub fn keys(&self) -> Result<Vec<BoardKey>> {
-        let nodes = self
-            .tree
-            .child(NodeId::ROOT, SIGNATURE)
-            .map_or(&[][..], |node| self.tree[node].children());
-        let read = |&id: &NodeId| {
-            let node = &self.tree[id];
-            let public = public_key(node).filter(|key| {
-                numbers(key).iter().all(|(name, value)| {
-                    node.value(name).is_none_or(|own| own.bytes() == value.bytes())
-                })
-            });
-            let message = || {
-                format!(
-                    "`{}` is no usable key: its numbers are missing or do not fit each other",
+    /// The keys that U-Boot can use. One that it cannot does no harm, unless the board needs it.
+    pub fn keys(&self) -> Result<Vec<KeyNode>> {
+        let nodes = self.signature_node().map_or(&[][..], Node::children);
+        let (mut keys, mut unusable) = (Vec::new(), Vec::new());
+        for &id in nodes {
+            match KeyNode::read(&self.held.tree[id]) {
+                Ok(key) => keys.push(key),
+                Err(problem) => unusable.push((id, problem)),
+            }
+        }
+        let has_other = self.any_key_suffices()
+            && keys.iter().any(|key| key.required == Some(Required::Configurations));
+        for (id, problem) in unusable {
+            let node = &self.held.tree[id];
+            let is_needed =
+                Required::of(node).is_some_and(|kind| kind == Required::Images || !has_other);
+            if is_needed {
+                let message = format!(
+                    "U-Boot requires the key `{}`, but cannot use it: {problem}",
                     node.name
-                )
-            };
-            Ok(BoardKey {
-                name: node
-                    .string("key-name-hint")
-                    .unwrap_or(node.name.trim_start_matches("key-"))
-                    .into(),
-                public: public.ok_or_else(|| self.tree.finding(&UNUSABLE_KEY, id, message()))?,
-                algo: node.string("algo").map(String::from),
-                required: node.string("required").and_then(Required::parse),
+                );
+                return Err(self.held.tree.finding(Rule::UnusableKey, id, message).into());
+            }
+        }
+        Ok(keys)
+    }
+
+    pub fn required_nodes(&self) -> BTreeSet<String> {
+        let nodes = self
+            .signature_node()
+            .into_iter()
+            .flat_map(Node::children)
+            .map(|&id| &self.held.tree[id]);
+        nodes
+            .filter(|node| Required::of(node).is_some())
+            .map(|node| node.name.to_string())
+            .collect()
+    }
+
+    /// Why the first key node is of no use.
+    pub fn first_flaw(&self) -> Option<String> {
+        let node = &self.held.tree[*self.signature_node()?.children().first()?];
+        KeyNode::read(node)
+            .err()
+            .map(|problem| format!("U-Boot cannot use `{}`: {problem}", node.name))
+    }
+
+    /// The first demand that an image's signatures, going by their hints, do not meet.
+    pub fn unmet_demand(&self, fit: &Fit) -> Option<Finding> {
+        let keys = match self.keys() {
+            Ok(keys) => keys,
+            Err(error) => {
+                let message = error.findings().first()?.message();
+                return Some(Finding::new(Rule::BoardWouldRefuse, message).in_file(&self.path));
+            }
+        };
+        fit.configurations.iter().find_map(|&configuration| {
+            if let Some(key) = self.lacking_key(configuration, &keys) {
+                let demand =
+                    format!("a signature by `{key}` on configuration `{}`", configuration.name);
+                let help = format!(
+                    "sign with that key too, or set `{REQUIRED_MODE} = \"any\";` in the DTB's /{SIGNATURE}, as `mkfit key` can"
+                );
+                return Some(self.refusal(fit, configuration.id, &demand).about(key).help(help));
+            }
+            let image = lacking_image(fit, configuration, &keys)?;
+            let demand = format!("a signature on image `{}`", image.name);
+            Some(self.refusal(fit, image.id, &demand).help("give every image a signature node"))
+        })
+    }
+
+    /// The name of a key that must sign this configuration, and has not.
+    fn lacking_key<'k>(
+        &self,
+        configuration: Configuration,
+        keys: &'k [KeyNode],
+    ) -> Option<&'k str> {
+        let has_signed = |key: &&KeyNode| {
+            configuration.signatures().any(|signature| {
+                signature.is_signed() && signature.key_name_hint() == Some(key.name.as_str())
             })
         };
-        nodes.iter().map(read).collect()
-    }
-
-    /// Reports the first demand that an image's signatures, going by their hints, do not meet.
-    pub fn report_unmet(&self, fit: &Fit, report: &mut Report) {
-        let (tree, keys) = (fit.tree, self.keys().unwrap_or_default());
-        let required = |kind| {
-            keys.iter().filter(move |key| key.required == Some(kind)).map(|key| key.name.as_str())
-        };
-        let signed = |node: NodeId| {
-            tree[node].has("value").then(|| tree[node].string("key-name-hint")).flatten()
-        };
-        for &configuration in &fit.configurations {
-            let hints: Vec<&str> = configuration.signatures().filter_map(signed).collect();
-            let (met, unmet): (Vec<_>, Vec<_>) =
-                required(Required::Configurations).partition(|name| hints.contains(name));
-            let bare = || {
-                fit.images_of(configuration)
-                    .into_iter()
-                    .find(|image| !image.signatures().any(|node| signed(node).is_some()))
-            };
-            let (node, demand, help) = match (unmet.first(), required(Required::Images).next().and_then(|_| bare())) {
-                (Some(name), _) if met.is_empty() || !self.any_key_suffices() => {
-                    (configuration.id, format!("a signature by `{name}` on configuration `{}`", configuration.name), "sign with that key too, or set `required-mode = \"any\";` in the DTB's /signature")
-                }
-                (_, Some(image)) => (image.id, format!("a signature on image `{}`", image.name), "give every image a signature node"),
-                _ => continue,
-            };
-            let message =
-                format!("{} now requires {demand}, and there is none", self.path.display());
-            return report.add(tree.finding(&BOARD_WOULD_REFUSE, node, message).help(help));
+        let mut required = keys.iter().filter(|key| key.required == Some(Required::Configurations));
+        if self.any_key_suffices() && required.clone().any(|key| has_signed(&key)) {
+            return None;
         }
+        required.find(|key| !has_signed(key)).map(|key| key.name.as_str())
     }
 
-    pub fn add_key(&mut self, key: &BoardKey) {
-        let name =
-            if key.public.kind().is_rsa() { format!("key-{}", key.name) } else { key.name.clone() };
-        let node = self.node(SIGNATURE, &name);
-        let texts = [
-            ("required", key.required.map(Required::word)),
-            ("algo", key.algo.as_deref()),
-            ("key-name-hint", Some(&key.name)),
-        ];
-        for (name, text) in texts.into_iter().filter_map(|(name, text)| Some((name, text?))) {
-            node.set(name, Value::string(text));
+    fn refusal(&self, fit: &Fit, node: NodeId, demand: &str) -> Finding {
+        let message = format!("{} now requires {demand}, and there is none", self.path.display());
+        fit.tree.finding(Rule::BoardWouldRefuse, node, message)
+    }
+
+    pub fn add_key(&mut self, key: &KeyNode, report: &mut Report) {
+        let id = self.node(SIGNATURE, &key.own_node_name());
+        if key.displaces(&self.held.tree[id]) {
+            report.add(self.replacement(id));
         }
-        numbers(&key.public).into_iter().for_each(|(name, value)| node.set(name, value));
+        key.write(&mut self.held.tree[id]);
     }
 
-    pub fn add_cipher_key(&mut self, name: &str, key: &[u8], iv: Option<&[u8]>) {
-        let node = self.node("cipher", name);
-        node.set("key-len", Value::cell(key.len() as u32));
-        node.set("key", key);
+    /// Every key's node, also one that U-Boot cannot use, with the reason.
+    pub fn entries(&self) -> Vec<KeyEntry> {
+        let nodes = self.signature_node().map_or(&[][..], Node::children).iter();
+        let entry = |&id: &NodeId| {
+            let node = &self.held.tree[id];
+            KeyEntry {
+                id,
+                name: KeyNode::name_of(node).into(),
+                required: Required::of(node),
+                key: KeyNode::read(node),
+            }
+        };
+        nodes.map(entry).collect()
+    }
+
+    pub fn remove_key(&mut self, entry: &KeyEntry) {
+        self.held.tree.detach(entry.id);
+    }
+
+    /// `add_key` leaves a mark that the node already has.
+    pub fn stop_requiring(&mut self, key: &KeyNode) {
+        let id = self.node(SIGNATURE, &key.own_node_name());
+        self.held.tree[id].remove(REQUIRED);
+    }
+
+    pub fn set_any_key_suffices(&mut self, suffices: bool) {
+        let id = self.held.tree.child_or_add(NodeId::ROOT, SIGNATURE);
+        self.held.tree[id].set(REQUIRED_MODE, Value::string(if suffices { "any" } else { "all" }));
+    }
+
+    fn replacement(&self, node: NodeId) -> Finding {
+        let message = format!(
+            "{} held another key as `{}`, which is now replaced",
+            self.path.display(),
+            self.held.tree[node].name
+        );
+        let finding = self.held.tree.finding(Rule::KeyConflict, node, message).certain(false);
+        finding.help("that board will refuse the images that were made with the old key; to keep both, give this one another name")
+    }
+
+    pub fn add_cipher_key(
+        &mut self,
+        name: &str,
+        key: &[u8],
+        iv: Option<&[u8]>,
+        report: &mut Report,
+    ) {
+        let id = self.node(CIPHER, name);
+        if self.held.tree[id].value(CIPHER_KEY).is_some_and(|old| old.bytes() != key) {
+            report.add(self.replacement(id));
+        }
+        let node = &mut self.held.tree[id];
+        node.set(CIPHER_KEY_LENGTH, Value::cell(key.len() as u32));
+        node.set(CIPHER_KEY, key);
         if let Some(iv) = iv {
-            node.set("iv", iv);
+            node.set(IV, iv);
         }
     }
 
-    fn node(&mut self, parent: &str, name: &str) -> &mut Node {
-        let parent = self.tree.child_or_add(NodeId::ROOT, parent);
-        let node = self.tree.child_or_add(parent, name);
-        &mut self.tree[node]
+    fn node(&mut self, parent: &str, name: &str) -> NodeId {
+        let parent = self.held.tree.child_or_add(NodeId::ROOT, parent);
+        self.held.tree.child_or_add(parent, name)
     }
 
-    /// The file keeps its size if its free space is enough, and grows if not.
     pub fn prepare(&self) -> Result<Output> {
-        let mut file = Payload::from(dtb::write(
-            &self.tree,
-            &WriteOptions { minimum_size: self.size, ..WriteOptions::default() },
-        )?);
-        file.append(self.tail.as_slice());
+        let file = self.held.to_payload()?;
         let output = Output::create(&self.path, file.len())?;
-        output.keep_mode()?;
+        output.keep_owner_and_mode()?;
         output.copy_at(0, &file)?;
         Ok(output)
     }
 }
 
-fn public_key(node: &Node) -> Option<PublicKey> {
-    let bytes = |name| node.value(name).map(Value::bytes);
-    match bytes("rsa,modulus") {
-        Some(modulus) if node.has("rsa,r-squared") => {
-            PublicKey::from_rsa_parts(modulus, bytes("rsa,exponent").unwrap_or(&[1, 0, 1]))
-        }
-        _ => PublicKey::from_point(
-            &[&[4], bytes("ecdsa,x-point")?, bytes("ecdsa,y-point")?].concat(),
-        ),
-    }
+/// For each configuration that has U-Boot its DTB, or else U-Boot itself, which then ends in one.
+fn given_to_u_boot<'a>(fit: &Fit<'a>) -> Vec<Image<'a>> {
+    let of_configuration = |&configuration: &Configuration<'a>| {
+        let u_boot =
+            fit.images_of(configuration).into_iter().find(|it| it.os() == Some(Os::UBoot))?;
+        Some(fit.first(configuration, Role::Fdt).unwrap_or(u_boot))
+    };
+    let mut seen = BTreeSet::new();
+    fit.configurations.iter().filter_map(of_configuration).filter(|it| seen.insert(it.id)).collect()
 }
 
-fn numbers(key: &PublicKey) -> Vec<(&'static str, Value)> {
-    let curve = |name, point: &[u8]| {
-        let (x, y) = point[1..].split_at(point.len() / 2);
-        vec![
-            ("ecdsa,curve", Value::string(name)),
-            ("ecdsa,x-point", x.into()),
-            ("ecdsa,y-point", y.into()),
-        ]
-    };
-    match key {
-        PublicKey::P256(key) => curve("prime256v1", key.to_encoded_point(false).as_bytes()),
-        PublicKey::P384(key) => curve("secp384r1", key.to_encoded_point(false).as_bytes()),
-        PublicKey::Rsa(key) => {
-            let (bits, modulus) = (key.n().bits(), key.n().to_bytes_be());
-            let r_squared = (BigUint::from(1u8) << (2 * bits)) % key.n();
-            let low = modulus.iter().fold(0u32, |low, &byte| low << 8 | u32::from(byte));
-            // Each of Newton's steps doubles the bits of 1/n that are right.
-            let inverse =
-                (0..5).fold(1u32, |x, _| x.wrapping_mul(2u32.wrapping_sub(low.wrapping_mul(x))));
-            vec![
-                ("rsa,num-bits", Value::cell(bits as u32)),
-                ("rsa,n0-inverse", Value::cell(inverse.wrapping_neg())),
-                ("rsa,exponent", widen(&key.e().to_bytes_be(), 8).into()),
-                ("rsa,r-squared", widen(&r_squared.to_bytes_be(), modulus.len()).into()),
-                ("rsa,modulus", modulus.into()),
-            ]
-        }
+/// One of this configuration's images that must have a signature of its own, and has none.
+fn lacking_image<'a>(
+    fit: &Fit<'a>,
+    configuration: Configuration<'a>,
+    keys: &[KeyNode],
+) -> Option<Image<'a>> {
+    if !keys.iter().any(|key| key.required == Some(Required::Images)) {
+        return None;
     }
+    let is_signed =
+        |image: &Image| image.signatures().any(|it| it.is_signed() && it.key_name_hint().is_some());
+    fit.images_of(configuration).into_iter().find(|image| !is_signed(image))
 }

@@ -1,25 +1,39 @@
-//! Keys, signed regions, signing and verifying.
+//! Encrypting, signing and verifying a FIT.
+//!
+//! A door says what it wants in `Options`, and how it differs from other doors in a
+//! `SigningPolicy`. `request` adds the signature nodes that the options ask for. `Plan::make` then
+//! encrypts, lets `select` pair each node with its key, and gives every value its final length, so
+//! that the image can be laid out before any payload is read. Once the hashes are known,
+//! `Plan::sign` fills the values in, from a key or through `detached`, and `Plan::publish` puts the
+//! keys into U-Boot's control DTB. `ExistingSignatures` notices if all this would break a signature
+//! that the image already had. `trust` goes the other way, from keys to a verdict. Both directions
+//! take the bytes that a configuration's signature covers from `region`.
 
 mod control;
-pub mod elsewhere;
+pub mod detached;
 mod encrypt;
-mod kept;
+mod existing;
 mod key;
+mod key_node;
 mod options;
 mod plan;
+mod planned;
+mod policy;
 pub mod region;
 mod request;
-mod rules;
 mod scheme;
-mod signature;
+mod select;
 pub mod trust;
 
-pub use control::{BoardKey, ControlDtb, Required};
-pub use kept::Kept;
-pub use key::{public_key_in_folder, Keys, Prompt, PublicKey, ToSign};
-pub use options::{Elsewhere, KeySource, Options};
+pub use control::{ControlDtb, KeyEntry};
+pub use existing::{remove_signatures, ExistingSignatures};
+#[cfg(any(test, fuzzing))]
+pub use key::Uri;
+pub use key::{exposed, open_public_key, public_key_in_folder, Keys, ToSign};
+pub use key_node::{KeyNode, Required};
+pub use options::{DetachedSigning, KeySource, Options};
 pub use plan::Plan;
-pub use request::{add_signature_nodes, WRITTEN_BY_SIGNER};
-pub use rules::*;
+pub use planned::WRITTEN_BY_SIGNER;
+pub use policy::{IncompleteNodes, SigningPolicy};
+pub use request::{add_signature_nodes, wake_idle_nodes};
 pub use scheme::{KeyKind, Scheme};
-pub use signature::Signature;

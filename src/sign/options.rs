@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::Prompt;
+use super::SigningPolicy;
+
+/// Asks the user a question without echo; `None` where nobody can answer.
+pub type Prompt = fn(&str) -> Option<String>;
 
 /// No `Debug`: a URI can hold a PIN.
 #[derive(Clone)]
@@ -33,7 +36,7 @@ impl KeySource {
 
 /// The private key is on another machine, and this folder travels between the two.
 #[derive(Clone)]
-pub enum Elsewhere {
+pub enum DetachedSigning {
     ExportDigests(PathBuf),
     ImportSignatures(PathBuf),
 }
@@ -41,11 +44,13 @@ pub enum Elsewhere {
 #[derive(Clone, Default)]
 pub struct Options {
     pub keys: Option<KeySource>,
-    pub elsewhere: Option<Elsewhere>,
+    pub detached: Option<DetachedSigning>,
     /// A node without its key stays unsigned, and that is no error.
-    pub later: bool,
+    pub sign_later: bool,
     /// The name that a single key goes by. A configuration with no node for this name gains one.
     pub key_name: Option<String>,
+    /// The names of keys whose signatures are taken away.
+    pub dropped_keys: Vec<String>,
     /// Sign only these configurations and their images; all if empty.
     pub configurations: Vec<String>,
     /// Replaces `algo` in the nodes that are signed.
@@ -55,15 +60,12 @@ pub struct Options {
     pub comment: Option<String>,
     /// U-Boot's control DTB, which receives the keys.
     pub control_dtb: Option<PathBuf>,
-    /// As mkimage without `-r`: the keys are not marked as required.
-    pub optional_keys: bool,
-    /// As mkimage: no node is added, and one key file signs every node.
-    pub as_mkimage: bool,
+    pub policy: SigningPolicy,
     pub prompt: Option<Prompt>,
 }
 
 impl Options {
     pub fn signs(&self) -> bool {
-        self.keys.is_some() || self.elsewhere.is_some()
+        self.keys.is_some() || self.detached.is_some()
     }
 }

@@ -2,44 +2,35 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::control::{BoardKey, Required};
 use super::encrypt::{encrypt, CipherKey};
-use super::kept::Kept;
-use super::key::{Key, Keys, ToSign};
-use super::region::{listed_nodes, Regions};
-use super::request::{override_scheme, Scope};
-use super::signature::Signature;
+use super::key::{Keys, ToSign};
+use super::planned::{Input, PlannedSignature};
+use super::region::Regions;
+use super::request::{override_scheme, report_idle_nodes};
+use super::scheme::is_foreign;
+use super::select::select;
 use super::{
-    elsewhere, ControlDtb, Elsewhere, Options, Scheme, KEY_CONFLICT, MISSING_KEY, UNUSABLE_KEY,
+    detached, ControlDtb, DetachedSigning, ExistingSignatures, IncompleteNodes, Options, Scheme,
 };
 use crate::diagnostic::progress::Task;
-use crate::diagnostic::{Error, Report, Result};
+use crate::diagnostic::{Error, Report, Result, Rule};
 use crate::dtb::Encoder;
-use crate::fit::format::TIMESTAMP;
+use crate::fit::format::{ALGO, HASHED_STRINGS, VALUE};
 use crate::fit::hashes::{self, Digests};
-use crate::fit::{Configuration, Fit};
+use crate::fit::Fit;
+use crate::payload::threads;
 use crate::payload::Output;
 use crate::tree::{NodeId, Tree, Value};
 
 pub struct Plan<'a> {
     options: &'a Options,
-    entries: Vec<Entry>,
+    signatures: Vec<PlannedSignature>,
     ciphers: Vec<CipherKey>,
-    /// The key files that were read.
+    /// Every file that signing reads. The control DTB is an output, and so not among them.
     pub files: Vec<PathBuf>,
-}
-
-struct Entry {
-    signature: Signature,
-    scheme: Scheme,
-    /// None only when digests are exported.
-    key: Option<Arc<Key>>,
-    /// For a configuration, the nodes that it covers.
-    listed: Vec<NodeId>,
 }
 
 impl<'a> Plan<'a> {
@@ -51,247 +42,154 @@ impl<'a> Plan<'a> {
         timestamp: u32,
         report: &mut Report,
     ) -> Result<Self> {
-        let ciphers = encrypt(tree, options, report);
+        let mut cipher_files = Vec::new();
+        let ciphers = encrypt(tree, options, &mut cipher_files, report);
         hashes::reserve(tree);
-        let fit = Fit::new(tree);
-        let (scope, signatures) = (Scope::new(&fit, options, &keys)?, Signature::all(&fit));
-        // The rules explain a node that is not.
-        let are_sound = signatures.iter().all(|signature| {
-            Scheme::of(&tree[signature.node]).is_ok() || signature.value(tree).is_some()
-        });
-        let mut entries = Vec::new();
-        for signature in signatures.into_iter().filter(|&signature| scope.has_owner(signature)) {
-            match choose(tree, signature, options, &scope, &mut keys) {
-                Ok(entry) => entries.extend(entry),
-                Err(mut error) => {
-                    // A key that a hundred nodes lack is one finding.
-                    error.findings.iter_mut().for_each(|finding| {
-                        finding.seen_in.push(tree[signature.owner].name.to_string())
-                    });
-                    report.absorb_alike(error);
-                }
-            }
+        let has_faulty_node = Fit::new(tree)
+            .signatures()
+            .any(|it| !it.is_signed() && Scheme::of(it).is_err() && !is_foreign(tree, it, report));
+        let signatures = select(tree, options, &mut keys, report)?;
+
+        let must_use_keys =
+            options.signs() && !options.sign_later && options.policy.refuses_unused_keys;
+        // The rules explain a faulty node better.
+        let is_explained = report.failed() || has_faulty_node;
+        if must_use_keys && signatures.is_empty() && ciphers.is_empty() && !is_explained {
+            let message = "nothing was signed: no signature node asks for the keys that were given";
+            return Err(Error::new(Rule::MissingKey, &tree.file(), message));
         }
-        if options.signs()
-            && !options.later
-            && !options.as_mkimage
-            && entries.is_empty()
-            && ciphers.is_empty()
-            && !report.failed()
-            && are_sound
-        {
-            return Err(Error::new(
-                &MISSING_KEY,
-                &tree.file(),
-                "nothing was signed: no signature node asks for the keys that were given",
-            ));
+        report_idle_nodes(tree, options, report)?;
+        signatures.iter().for_each(|signature| signature.reserve(tree, options, timestamp));
+
+        let mut files = [keys.files, cipher_files].concat();
+        if let Some(DetachedSigning::ImportSignatures(folder)) = &options.detached {
+            files.extend(
+                signatures.iter().map(|it| detached::signature_file(folder, tree, it.node)),
+            );
         }
-        let fit = Fit::new(tree);
-        for entry in entries.iter_mut().filter(|entry| entry.signature.of_configuration) {
-            entry.listed = listed_nodes(&fit, Configuration::new(tree, entry.signature.owner));
-        }
-        entries.iter().for_each(|entry| reserve(tree, entry, options, timestamp));
-        let files = keys
-            .files
-            .into_iter()
-            .chain(ciphers.iter().flat_map(|cipher| cipher.files.clone()))
-            .collect();
-        Ok(Self { options, entries, ciphers, files })
+        Ok(Self { options, signatures, ciphers, files })
     }
 
     pub fn count(&self) -> usize {
-        self.entries.len()
+        self.signatures.len()
+    }
+
+    fn nodes(&self) -> impl Iterator<Item = NodeId> + '_ {
+        self.signatures.iter().map(|signature| signature.node)
+    }
+
+    /// Gives the rules' copy of the tree the schemes that will be written.
+    pub fn show_schemes_in(&self, requested: &mut Tree) {
+        self.nodes().for_each(|node| override_scheme(requested, node, self.options));
+    }
+
+    pub fn incomplete_nodes(&self) -> IncompleteNodes {
+        if self.options.policy.tolerates_incomplete_nodes && !self.options.signs() {
+            IncompleteNodes::LeftForLater
+        } else {
+            IncompleteNodes::Refused
+        }
     }
 
     /// Sets aside the old signatures that this plan replaces.
-    pub fn replace_in(&self, kept: &mut Kept) {
-        self.entries.iter().for_each(|entry| kept.forget(entry.signature.node));
+    pub fn replace_in(&self, existing: &mut ExistingSignatures) {
+        self.nodes().for_each(|node| existing.forget(node));
     }
 
-    /// Fills in the signatures or, if they are made elsewhere, returns what is to be signed.
+    /// Fills in the signatures or, if digests are exported, returns what is to be signed.
     pub fn sign(
         &self,
         tree: &mut Tree,
         encoder: &Encoder,
         digests: &Digests,
     ) -> Result<Vec<(NodeId, ToSign)>> {
-        if self.entries.is_empty() {
+        if self.signatures.is_empty() {
             return Ok(Vec::new());
         }
         let regions = Regions::new(tree, encoder);
-        let task = Task::start("signing", self.entries.len() as u64);
-        let work = |entry: &Entry| {
-            let (mut subject, names_end) = entry.subject(&regions, digests);
-            let value = match (&self.options.elsewhere, &entry.key) {
-                (Some(Elsewhere::ImportSignatures(folder)), Some(key)) => Some(elsewhere::import(
-                    folder,
-                    tree,
-                    entry.signature.node,
-                    &subject,
-                    &key.public,
-                )?),
-                (None, Some(key)) => Some(key.sign(&subject)?),
-                _ => None,
-            };
+        let task = Task::start("signing", self.signatures.len() as u64);
+        let sign_one = |signature: &PlannedSignature| {
+            let mut input = signature.input(&regions, digests);
+            let value = self.value(tree, signature, &input.to_sign)?;
+            // Thousands of messages would add up, and only the digest is needed from here on.
+            input.to_sign.message = None;
             task.advance(1);
-            subject.message = None;
-            Ok((subject, names_end, value))
+            Ok((input, value))
         };
-        let results: Vec<_> = self.entries.par_iter().map(work).collect::<Result<_>>()?;
+        let results: Vec<_> =
+            threads::spread(&self.signatures).map(sign_one).collect::<Result<_>>()?;
         let mut unsigned = Vec::new();
-        for (entry, (subject, names_end, value)) in self.entries.iter().zip(results) {
-            let node = &mut tree[entry.signature.node];
-            if entry.signature.of_configuration {
-                node.set("hashed-strings", Value::cells([0, names_end as u32]));
+        for (node, (Input { to_sign, strings_length }, value)) in self.nodes().zip(results) {
+            if let Some(length) = strings_length {
+                tree[node].set(HASHED_STRINGS, Value::cells([0, length as u32]));
             }
             match value {
-                Some(value) => node.set("value", value),
-                None => unsigned.push((entry.signature.node, subject)),
+                Some(value) => tree[node].set(VALUE, value),
+                None => unsigned.push((node, to_sign)),
             }
         }
         Ok(unsigned)
     }
 
-    /// The control DTB with this plan's keys in it, ready to commit.
-    pub fn publish(&self, tree: &Tree, report: &mut Report) -> Result<Option<Output>> {
-        let Some(path) = &self.options.control_dtb else { return Ok(None) };
-        let mut control = ControlDtb::open(path)?;
-        // As with mkimage, the last signature decides what a key is required for.
-        let mut last: Vec<&Entry> = Vec::new();
-        let mut places = HashMap::new();
-        for entry in &self.entries {
-            let (name, rsa) = (entry.signature.hint(tree), entry.scheme.key.is_rsa());
-            let place = *places.entry((name, rsa)).or_insert(last.len());
-            match last.get_mut(place) {
-                None => last.push(entry),
-                Some(earlier) if rsa && earlier.scheme.hash != entry.scheme.hash => {
-                    let message = format!("the key `{name}` signs both as {} and as {}, but its node can name only one", earlier.scheme.algo(), entry.scheme.algo());
-                    report.add(tree.finding_at(
-                        &KEY_CONFLICT,
-                        entry.signature.node,
-                        "algo",
-                        message,
-                    ));
-                    *earlier = entry;
-                }
-                Some(earlier) => *earlier = entry,
+    /// `None` if digests are exported.
+    fn value(
+        &self,
+        tree: &Tree,
+        signature: &PlannedSignature,
+        to_sign: &ToSign,
+    ) -> Result<Option<Vec<u8>>> {
+        let Some(key) = &signature.key else { return Ok(None) };
+        match &self.options.detached {
+            None => key.sign(to_sign).map(Some),
+            Some(DetachedSigning::ExportDigests(_)) => Ok(None),
+            Some(DetachedSigning::ImportSignatures(folder)) => {
+                detached::import(folder, tree, signature.node, to_sign, &key.public).map(Some)
             }
         }
-        for (entry, key) in last.into_iter().filter_map(|entry| Some((entry, entry.key.as_ref()?)))
-        {
-            let kind = if entry.signature.of_configuration {
-                Required::Configurations
-            } else {
-                Required::Images
-            };
-            let (name, algo) = (entry.signature.hint(tree).into(), Some(entry.scheme.algo()));
-            control.add_key(&BoardKey {
-                name,
-                public: key.public.clone(),
-                algo,
-                required: Some(kind).filter(|_| !self.options.optional_keys),
-            });
+    }
+
+    /// The control DTB with this plan's keys in it, ready to commit.
+    pub fn publish(&self, tree: &Tree, report: &mut Report) -> Result<Option<Output>> {
+        let options = self.options;
+        let Some(path) = &options.control_dtb else { return Ok(None) };
+        let mut control = ControlDtb::open(path)?;
+        let signatures = self.last_by_each_key(tree, report);
+        for key in signatures.iter().filter_map(|signature| signature.key_node(&options.policy)) {
+            control.add_key(&key, report);
         }
-        self.ciphers.iter().for_each(|cipher| {
-            control.add_cipher_key(&cipher.name, &cipher.key, cipher.named_iv.as_deref())
-        });
-        // In these cases the user knows that more signing is to come.
-        if !self.options.as_mkimage && !self.options.later && self.options.configurations.is_empty()
-        {
-            control.report_unmet(&Fit::new(tree), report);
+        for cipher in &self.ciphers {
+            control.add_cipher_key(&cipher.name, &cipher.key, cipher.named_iv.as_deref(), report);
+        }
+        let more_is_to_come = options.sign_later || !options.configurations.is_empty();
+        if options.policy.checks_control_dtb && !more_is_to_come {
+            if let Some(finding) = control.unmet_demand(&Fit::new(tree)) {
+                report.add(finding);
+            }
         }
         control.prepare().map(Some)
     }
-}
 
-impl Entry {
-    /// Covering no more strings than needed keeps a digest the same whatever names come later.
-    fn subject(&self, regions: &Regions, digests: &Digests) -> (ToSign, usize) {
-        let scheme = self.scheme;
-        if !self.signature.of_configuration {
-            let digest = digests
-                .get(&(self.signature.owner, scheme.hash))
-                .cloned()
-                .unwrap_or_else(|| scheme.hash.digest(&[]));
-            return (ToSign { scheme, digest, message: None }, 0);
+    /// A key has one node in the control DTB, so its last signature decides what that says.
+    fn last_by_each_key(&self, tree: &Tree, report: &mut Report) -> Vec<&PlannedSignature> {
+        let mut last: Vec<&PlannedSignature> = Vec::new();
+        let mut places = HashMap::new();
+        for signature in &self.signatures {
+            let (name, scheme) = (&signature.key_name, signature.scheme);
+            let place = *places.entry((name, scheme.key.is_rsa())).or_insert(last.len());
+            let Some(earlier) = last.get_mut(place) else {
+                last.push(signature);
+                continue;
+            };
+            if scheme.key.is_rsa() && earlier.scheme.hash != scheme.hash {
+                let message = format!(
+                    "the key `{name}` signs both as {} and as {}, but its node can name only one",
+                    earlier.scheme.algo(),
+                    scheme.algo()
+                );
+                report.add(tree.finding_at(Rule::KeyConflict, signature.node, ALGO, message));
+            }
+            *earlier = signature;
         }
-        let region = regions.cut(&self.listed);
-        let message = regions.message(&region, region.names_end);
-        (
-            ToSign {
-                scheme,
-                digest: scheme.hash.digest(message.as_deref().unwrap_or_default()),
-                message,
-            },
-            region.names_end,
-        )
-    }
-}
-
-/// Decides whether this run signs a node. One that has a value and no key here keeps its value.
-fn choose(
-    tree: &mut Tree,
-    signature: Signature,
-    options: &Options,
-    scope: &Scope,
-    keys: &mut Keys,
-) -> Result<Option<Entry>> {
-    let hint = signature.hint(tree).to_string();
-    let is_signed = signature.value(tree).is_some();
-    let algo =
-        options.algorithm.as_deref().or(tree[signature.node].string("algo")).unwrap_or_default();
-    // The rules report an unknown algorithm.
-    let Ok(rsa) = Scheme::parse(algo).map(|scheme| scheme.key.is_rsa()) else { return Ok(None) };
-    let locate = |error: Error| {
-        error.named_at(&tree.finding_at(&MISSING_KEY, signature.node, "key-name-hint", "").location)
-    };
-    let key = if scope.has_key_for(&hint) { keys.find(&hint, rsa).map_err(locate)? } else { None };
-    let exports = matches!(options.elsewhere, Some(Elsewhere::ExportDigests(_)))
-        && options.keys.is_none()
-        && scope.has_key_for(&hint);
-    if key.is_none() && (is_signed || !exports) {
-        if is_signed || options.later {
-            return Ok(None);
-        }
-        let (problem, help) = keys.explain_missing(&hint, rsa);
-        let message = format!("a signature asks for the key `{hint}`, but {problem}");
-        return Err(tree
-            .finding_at(&MISSING_KEY, signature.node, "key-name-hint", message)
-            .help(help)
-            .into());
-    }
-    override_scheme(tree, signature, options);
-    let Ok(scheme) = Scheme::of(&tree[signature.node]) else { return Ok(None) };
-    if let Some(key) = key.as_ref().filter(|key| key.public.kind() != scheme.key) {
-        let message = format!(
-            "a signature asks for {}, but {} is an {} key",
-            scheme.key,
-            key.source,
-            key.public.kind()
-        );
-        return Err(tree
-            .finding_at(&UNUSABLE_KEY, signature.node, "algo", message)
-            .help("U-Boot would refuse the signature; change `algo` or the key")
-            .into());
-    }
-    Ok(Some(Entry { signature, scheme, key, listed: Vec::new() }))
-}
-
-fn reserve(tree: &mut Tree, entry: &Entry, options: &Options, timestamp: u32) {
-    let paths: Vec<String> = entry.listed.iter().map(|&node| tree.path(node)).collect();
-    let node = &mut tree[entry.signature.node];
-    node.set_first("value", vec![0; entry.scheme.key.signature_length()]);
-    node.set_first(
-        "signer-name",
-        Value::string(if options.as_mkimage { "mkimage" } else { "mkfit" }),
-    );
-    node.set_first("signer-version", Value::string(env!("CARGO_PKG_VERSION")));
-    if let Some(comment) = &options.comment {
-        node.set_first("comment", Value::string(comment));
-    }
-    node.set_first(TIMESTAMP, Value::cell(timestamp));
-    if entry.signature.of_configuration {
-        node.set_first("hashed-nodes", Value::strings(paths.iter().map(String::as_str)));
-        node.set_first("hashed-strings", Value::cells([0, 0]));
+        last
     }
 }

@@ -11,11 +11,8 @@ use crate::tree::{NodeId, Tree};
 pub fn listed_nodes(fit: &Fit, configuration: Configuration) -> Vec<NodeId> {
     let mut images = fit.images_of(configuration);
     // Order does not change the message. This one is mkimage's, so that the two can be compared.
-    let wanted = configuration
-        .signatures()
-        .next()
-        .into_iter()
-        .flat_map(|signature| fit.tree[signature].strings("sign-images"));
+    let wanted =
+        configuration.signatures().next().into_iter().flat_map(|signature| signature.sign_images());
     let named = wanted
         .flat_map(|property| configuration.node.strings(property))
         .filter_map(|name| fit.image(name));
@@ -50,7 +47,7 @@ pub struct Region {
     pub names_end: usize,
 }
 
-struct Cut<'a> {
+struct RegionBuilder<'a> {
     listed: HashSet<NodeId>,
     /// For nodes that only lie on the way to listed ones, the children that lead there.
     ways: &'a HashMap<NodeId, Vec<NodeId>>,
@@ -70,62 +67,70 @@ impl<'a> Regions<'a> {
         let mut ways: HashMap<NodeId, Vec<NodeId>> = HashMap::new();
         let mut seen = HashSet::new();
         for mut node in listed.iter().copied() {
-            while let Some(parent) = self.tree[node].parent().filter(|_| seen.insert(node)) {
+            while let Some(parent) = self.tree[node].parent() {
+                if !seen.insert(node) {
+                    break;
+                }
                 ways.entry(parent).or_default().push(node);
                 node = parent;
             }
         }
         ways.values_mut()
             .for_each(|children| children.sort_by_key(|child| self.ranks[child.index()]));
-        let mut cut = Cut {
+        let mut builder = RegionBuilder {
             listed: listed.iter().copied().collect(),
             ways: &ways,
             region: Region { tokens: Vec::new(), names_end: 0 },
         };
-        self.visit(NodeId::ROOT, false, &mut cut);
-        Encoder::end(&mut cut.region.tokens);
-        cut.region
+        self.visit(NodeId::ROOT, false, &mut builder);
+        Encoder::end(&mut builder.region.tokens);
+        builder.region
     }
 
     /// A region with the first `length` bytes of the strings, if these hold all its names.
     pub fn message(&self, region: &Region, length: usize) -> Option<Vec<u8>> {
-        let strings =
-            self.encoder.strings().get(..length).filter(|_| length >= region.names_end)?;
+        if length < region.names_end {
+            return None;
+        }
+        let strings = self.encoder.strings().get(..length)?;
         Some([&region.tokens, strings].concat())
     }
 
-    fn visit(&self, id: NodeId, parent_listed: bool, cut: &mut Cut) {
-        let (node, listed) = (&self.tree[id], cut.listed.contains(&id));
+    fn visit(&self, id: NodeId, parent_listed: bool, builder: &mut RegionBuilder) {
+        let (node, listed) = (&self.tree[id], builder.listed.contains(&id));
         if parent_listed {
-            Encoder::nops_before(&node.stored, &mut cut.region.tokens);
+            Encoder::nops_before(&node.stored, &mut builder.region.tokens);
         }
         if listed || parent_listed {
-            Encoder::begin_node(node, &mut cut.region.tokens);
+            Encoder::begin_node(node, &mut builder.region.tokens);
         }
         if listed {
             for property in &node.properties {
-                Encoder::nops_before(&property.stored, &mut cut.region.tokens);
+                Encoder::nops_before(&property.stored, &mut builder.region.tokens);
                 if ![DATA, DATA_SIZE, DATA_OFFSET, DATA_POSITION].contains(&property.name.as_str())
                 {
-                    self.encoder.property(property, &mut cut.region.tokens, |out| {
+                    self.encoder.property(property, &mut builder.region.tokens, |out| {
                         out.extend_from_slice(property.value.bytes())
                     });
                     let name_end =
                         self.encoder.name_offset(property) as usize + property.name.len() + 1;
-                    cut.region.names_end = cut.region.names_end.max(name_end);
+                    builder.region.names_end = builder.region.names_end.max(name_end);
                 }
             }
         }
-        let children =
-            if listed { node.children() } else { cut.ways.get(&id).map_or(&[][..], Vec::as_slice) };
+        let children = if listed {
+            node.children()
+        } else {
+            builder.ways.get(&id).map_or(&[][..], Vec::as_slice)
+        };
         for &child in children {
-            self.visit(child, listed, cut);
+            self.visit(child, listed, builder);
         }
         if listed {
-            Encoder::nops_at_end(node, &mut cut.region.tokens);
+            Encoder::nops_at_end(node, &mut builder.region.tokens);
         }
         if listed || parent_listed {
-            Encoder::end_node(&mut cut.region.tokens);
+            Encoder::end_node(&mut builder.region.tokens);
         }
     }
 }

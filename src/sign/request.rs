@@ -1,132 +1,169 @@
-//! Makes the tree ask for the signatures that the command line asks for.
+//! Makes the tree ask for the signatures that the options ask for.
 
 use std::collections::{BTreeSet, HashSet};
 
 use super::key::Keys;
-use super::signature::Signature;
-use super::{Options, Scheme, MISSING_KEY};
-use crate::diagnostic::{listed, Error, Finding, Result};
-use crate::fit::format::SIGNATURE;
-use crate::fit::{Configuration, Fit, Role};
+use super::scheme::PSS;
+use super::{Options, Scheme};
+use crate::boot::Role;
+use crate::diagnostic::{listed, Advice, Error, Finding, Report, Result, Rule};
+use crate::fit::format::{ALGO, KEY_NAME_HINT, PADDING, SIGNATURE, SIGN_IMAGES, VALUE};
+use crate::fit::{Configuration, Fit, Image, SignatureNode};
 use crate::tree::{NodeId, Tree, Value};
 
-/// The properties of a signature node that are results, not requests.
-pub const WRITTEN_BY_SIGNER: [&str; 6] =
-    ["value", "hashed-nodes", "hashed-strings", "timestamp", "signer-name", "signer-version"];
-
-/// Which signature nodes this run is to sign, if it finds their keys.
-pub(super) struct Scope {
-    /// The chosen configurations and their images; `None` for all.
-    owners: Option<HashSet<NodeId>>,
-    /// With a single key, the hint that it answers to.
-    hint: Option<String>,
-}
-
-impl Scope {
-    pub(super) fn new(fit: &Fit, options: &Options, keys: &Keys) -> Result<Self> {
-        let chosen = chosen(fit, options)?;
-        let owners = chosen.iter().flat_map(|&configuration| {
-            fit.images_of(configuration).into_iter().map(|image| image.id).chain([configuration.id])
-        });
-        let owners = (!options.configurations.is_empty()).then(|| owners.collect());
-        let hint = match (&options.key_name, keys.single_name()) {
-            (Some(name), Some(_)) if !options.as_mkimage => Some(name.clone()),
-            (None, Some(name)) if !options.as_mkimage => Some(hint_of_single_key(fit, name)?),
-            _ => None,
-        };
-        Ok(Self { owners, hint })
-    }
-
-    pub(super) fn has_owner(&self, signature: Signature) -> bool {
-        self.owners.as_ref().is_none_or(|owners| owners.contains(&signature.owner))
-    }
-
-    pub(super) fn has_key_for(&self, hint: &str) -> bool {
-        self.hint.as_deref().is_none_or(|own| own == hint)
-    }
-}
-
-fn chosen<'a>(fit: &Fit<'a>, options: &Options) -> Result<Vec<Configuration<'a>>> {
+fn chosen_configurations<'a>(fit: &Fit<'a>, options: &Options) -> Result<Vec<Configuration<'a>>> {
     match options.configurations.as_slice() {
         [] => Ok(fit.configurations.clone()),
         names => names.iter().map(|name| fit.configuration_named(name)).collect(),
     }
 }
 
-/// A lone key serves the hint of its own name, else the only hint that waits for a key.
-fn hint_of_single_key(fit: &Fit, name: String) -> Result<String> {
-    let all = Signature::all(fit);
-    let hints = |waiting: bool| -> BTreeSet<&str> {
-        all.iter()
-            .filter(|signature| !waiting || signature.value(fit.tree).is_none())
-            .map(|signature| signature.hint(fit.tree))
-            .collect()
-    };
-    let (named, waiting) = (hints(false), hints(true));
-    match waiting.first() {
-        _ if named.is_empty() || named.contains(name.as_str()) => Ok(name),
-        Some(hint) if waiting.len() == 1 => Ok(hint.to_string()),
-        _ => {
-            let message = format!(
-                "the key goes by `{name}`, and the signatures ask for {}",
-                listed(&named, 5)
-            );
-            Err(Finding::new(&MISSING_KEY, message)
-                .in_file(fit.tree.file())
-                .help("say which it is, or name a new signature, with --key-name")
-                .into())
-        }
+/// Those of `nodes` that belong to the chosen configurations and their images, or else all.
+pub(super) fn among_chosen<'a>(
+    fit: &Fit,
+    options: &Options,
+    nodes: impl Iterator<Item = SignatureNode<'a>>,
+) -> Result<Vec<NodeId>> {
+    if options.configurations.is_empty() {
+        return Ok(nodes.map(|signature| signature.id).collect());
     }
+    let mut owners = HashSet::new();
+    for configuration in chosen_configurations(fit, options)? {
+        owners.insert(configuration.id);
+        owners.extend(fit.images_of(configuration).iter().map(|image| image.id));
+    }
+    let chosen = nodes.filter(|signature| owners.contains(&signature.owner));
+    Ok(chosen.map(|signature| signature.id).collect())
+}
+
+fn idle_nodes(tree: &Tree, options: &Options) -> Result<Vec<NodeId>> {
+    if !options.signs() {
+        return Ok(Vec::new());
+    }
+    let fit = Fit::new(tree);
+    among_chosen(&fit, options, fit.idle_signatures())
+}
+
+/// A scheme in the options replaces an idle node's `algo` too, which makes it a signature.
+pub fn wake_idle_nodes(tree: &mut Tree, options: &Options) -> Result<()> {
+    let Some(algo) = &options.algorithm else { return Ok(()) };
+    for node in idle_nodes(tree, options)? {
+        tree[node].set(ALGO, Value::string(algo));
+        tree[node].remove(VALUE);
+    }
+    Ok(())
+}
+
+/// Whoever gives keys may take such a node for a signature.
+pub(super) fn report_idle_nodes(tree: &Tree, options: &Options, report: &mut Report) -> Result<()> {
+    for node in idle_nodes(tree, options)? {
+        let signature = SignatureNode::new(tree, node);
+        let message = format!(
+            "`{}` of {} stays unsigned: `{}` is a hash, and no signature scheme",
+            signature.node.name,
+            signature.describe_owner(),
+            signature.algo().unwrap_or_default()
+        );
+        let help = "to have it signed, write a scheme such as `algo = \"sha256,rsa2048\";`";
+        report.add(tree.finding_at(Rule::IdleSignature, node, ALGO, message).help(help));
+    }
+    Ok(())
 }
 
 /// A key that is given must sign something: configurations that ask for no signature gain a node.
 pub fn add_signature_nodes(tree: &mut Tree, options: &Options, keys: &mut Keys) -> Result<()> {
+    drop_keys(tree, options, keys)?;
+    wake_idle_nodes(tree, options)?;
     let fit = Fit::new(tree);
-    let all = Signature::all(&fit);
-    let mut targets = chosen(&fit, options)?;
-    match &options.key_name {
-        Some(name) => {
-            let signs_images = all
-                .iter()
-                .any(|signature| !signature.of_configuration && signature.hint(tree) == name);
-            let has_it = |target: &Configuration| {
-                target.signatures().any(|node| Signature::new(tree, node).hint(tree) == name)
-            };
-            targets.retain(|target| {
-                !has_it(target) && (!signs_images || !options.configurations.is_empty())
-            });
-        }
-        None if !options.configurations.is_empty() => {
-            targets.retain(|target| target.signatures().next().is_none())
-        }
-        None if all.is_empty() && options.signs() => {}
-        None => targets.clear(),
-    }
-    let only_encrypts = options.key_name.is_none()
-        && fit.images.iter().any(|image| image.cipher().is_some() && !image.is_encrypted());
-    if options.as_mkimage
-        || only_encrypts
-        || (targets.is_empty() && (!all.is_empty() || !options.signs()))
-    {
+    let targets = lacking_a_node(&fit, options)?;
+    let only_encrypts =
+        options.key_name.is_none() && fit.images.iter().any(Image::awaits_encryption);
+    if !options.policy.adds_signature_nodes || only_encrypts {
         return Ok(());
     }
     if targets.is_empty() {
-        return Err(Error::new(
-            &MISSING_KEY,
-            &tree.file(),
-            "a key was given, but there is no signature node and no configuration to sign",
-        ));
+        if options.signs() && fit.signatures().next().is_none() {
+            let message =
+                "a key was given, but there is no signature node and no configuration to sign";
+            return Err(Error::new(Rule::MissingKey, &tree.file(), message));
+        }
+        return Ok(());
     }
-    let name = options.key_name.clone().map_or_else(|| only_key(keys, tree), Ok)?;
+    let name = options.key_name.clone().map_or_else(|| only_key(keys, options, tree), Ok)?;
     let algo = options.algorithm.clone().map_or_else(|| algo_of_key(keys, &name, tree), Ok)?;
-    for target in targets.iter().map(|target| target.id).collect::<Vec<_>>() {
+    for target in targets {
         add_node(tree, target, &algo, &name);
     }
     Ok(())
 }
 
-fn only_key(keys: &Keys, tree: &Tree) -> Result<String> {
+/// The configurations that the options would have signed, and that have no node for it.
+fn lacking_a_node(fit: &Fit, options: &Options) -> Result<Vec<NodeId>> {
+    let mut targets = chosen_configurations(fit, options)?;
+    let are_named = !options.configurations.is_empty();
+    match &options.key_name {
+        Some(name) => {
+            let asks = |it: SignatureNode| it.key_name() == name || it.awaits_key_name();
+            let signs_images = fit.signatures().any(|it| !it.signs_configuration() && asks(it));
+            // A key that signs images is not also put to configurations, unless they are named.
+            targets.retain(|target| (are_named || !signs_images) && !target.signatures().any(asks));
+        }
+        None if are_named => targets.retain(|target| !target.has_signature_node()),
+        None if options.signs() && fit.signatures().next().is_none() => {}
+        None => targets.clear(),
+    }
+    Ok(targets.iter().map(|target| target.id).collect())
+}
+
+/// A new key takes over the dropped one's nodes, since other signatures cover their names.
+fn drop_keys(tree: &mut Tree, options: &Options, keys: &mut Keys) -> Result<()> {
+    let dropped = nodes_of_dropped_keys(tree, options)?;
+    if dropped.is_empty() || !options.signs() {
+        dropped.into_iter().for_each(|node| tree.detach(node));
+        return Ok(());
+    }
+    let name = options.key_name.clone().map_or_else(|| only_key(keys, options, tree), Ok)?;
+    let algo = options.algorithm.clone().map_or_else(|| algo_of_key(keys, &name, tree), Ok)?;
+    for node in dropped {
+        let siblings = tree[SignatureNode::new(tree, node).owner].children().iter();
+        let mut others = siblings.filter(|&&it| it != node && tree[it].name.starts_with(SIGNATURE));
+        if others.any(|&other| SignatureNode::new(tree, other).key_name() == name) {
+            tree.detach(node);
+            continue;
+        }
+        let is_rsa = Scheme::parse(&algo).is_ok_and(|scheme| scheme.key.is_rsa());
+        tree[node].properties.retain(|it| it.name == SIGN_IMAGES || it.name == PADDING && is_rsa);
+        tree[node].set(ALGO, Value::string(&algo));
+        tree[node].set(KEY_NAME_HINT, Value::string(&name));
+    }
+    Ok(())
+}
+
+fn nodes_of_dropped_keys(tree: &Tree, options: &Options) -> Result<Vec<NodeId>> {
+    if options.dropped_keys.is_empty() {
+        return Ok(Vec::new());
+    }
+    let fit = Fit::new(tree);
+    let used: BTreeSet<&str> = fit.signatures().map(|signature| signature.key_name()).collect();
+    if let Some(name) = options.dropped_keys.iter().find(|name| !used.contains(name.as_str())) {
+        let help =
+            (!used.is_empty()).then(|| format!("its signatures are by {}", listed(&used, 5)));
+        let message = format!("{} has no signature by `{name}` to drop", tree.file().display());
+        return Err(Finding::new(Rule::MissingKey, message)
+            .in_file(tree.file())
+            .maybe_help(help)
+            .into());
+    }
+    let is_dropped =
+        |it: &SignatureNode| options.dropped_keys.iter().any(|name| name == it.key_name());
+    among_chosen(&fit, options, fit.signatures().filter(is_dropped))
+}
+
+fn only_key(keys: &Keys, options: &Options, tree: &Tree) -> Result<String> {
     let mut names = keys.names()?;
+    if names.len() > 1 {
+        names.retain(|name| !options.dropped_keys.contains(name));
+    }
     if names.len() == 1 {
         return Ok(names.pop_first().unwrap_or_default());
     }
@@ -136,9 +173,9 @@ fn only_key(keys: &Keys, tree: &Tree) -> Result<String> {
         format!("there are several: {}", listed(&names, 5))
     };
     let message = format!("no signature node says which key to sign with, and {offer}");
-    Err(Finding::new(&MISSING_KEY, message)
+    Err(Finding::new(Rule::MissingKey, message)
         .in_file(tree.file())
-        .help("choose one with --key-name")
+        .advise(Advice::ChooseKey)
         .into())
 }
 
@@ -146,11 +183,11 @@ fn algo_of_key(keys: &mut Keys, name: &str, tree: &Tree) -> Result<String> {
     let Some(key) = keys.find(name, true)? else {
         let message = format!(
             "cannot tell the algorithm of the key `{name}`: {}",
-            keys.explain_missing(name, true).0
+            keys.explain_missing(name, true).reason
         );
-        return Err(Finding::new(&MISSING_KEY, message)
+        return Err(Finding::new(Rule::MissingKey, message)
             .in_file(tree.file())
-            .help("give the key, or --algo")
+            .advise(Advice::GiveAlgorithm)
             .into());
     };
     Ok(Scheme::for_key(key.public.kind()).algo())
@@ -165,17 +202,17 @@ fn add_node(tree: &mut Tree, configuration: NodeId, algo: &str, key_name: &str) 
         .filter(|&role| Configuration::new(tree, configuration).names(role).next().is_some());
     let sign_images = Value::strings(roles.map(Role::property).collect::<Vec<_>>());
     let node = tree.add_child(configuration, name, tree[configuration].origin);
-    tree[node].set("algo", Value::string(algo));
-    tree[node].set("key-name-hint", Value::string(key_name));
-    tree[node].set("sign-images", sign_images);
+    tree[node].set(ALGO, Value::string(algo));
+    tree[node].set(KEY_NAME_HINT, Value::string(key_name));
+    tree[node].set(SIGN_IMAGES, sign_images);
 }
 
 /// Applies the options that replace what a node says.
-pub(super) fn override_scheme(tree: &mut Tree, signature: Signature, options: &Options) {
+pub(super) fn override_scheme(tree: &mut Tree, signature: NodeId, options: &Options) {
     if let Some(algo) = &options.algorithm {
-        tree[signature.node].set_first("algo", Value::string(algo));
+        tree[signature].set_first(ALGO, Value::string(algo));
     }
     if options.pss {
-        tree[signature.node].set("padding", Value::string("pss"));
+        tree[signature].set(PADDING, Value::string(PSS));
     }
 }

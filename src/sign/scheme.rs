@@ -2,9 +2,15 @@
 
 use std::fmt;
 
-use crate::diagnostic::did_you_mean;
+use crate::diagnostic::{did_you_mean, Report, Rule};
+use crate::fit::format::ALGO;
+use crate::fit::SignatureNode;
 use crate::payload::digest::Algorithm;
-use crate::tree::Node;
+use crate::tree::Tree;
+
+// The values of `padding`.
+const PKCS1: &str = "pkcs-1.5";
+pub(super) const PSS: &str = "pss";
 
 const HASHES: [Algorithm; 4] =
     [Algorithm::Sha1, Algorithm::Sha256, Algorithm::Sha384, Algorithm::Sha512];
@@ -71,24 +77,33 @@ impl Scheme {
         })
     }
 
-    pub fn of(signature: &Node) -> Result<Self, String> {
-        let scheme = Self::parse(
-            signature
-                .string("algo")
-                .ok_or("needs one string in `algo`, such as \"sha256,rsa2048\"")?,
-        )?;
-        match signature.value("padding").map(|padding| padding.as_str().unwrap_or_default()) {
-            None | Some("pkcs-1.5") => Ok(scheme),
-            Some("pss") => Ok(Self { pss: scheme.key.is_rsa(), ..scheme }),
-            Some(other) => {
-                Err(format!("has the unknown padding `{other}`; U-Boot knows `pkcs-1.5` and `pss`"))
-            }
+    pub fn of(signature: SignatureNode) -> Result<Self, String> {
+        let algo =
+            signature.algo().ok_or("needs one string in `algo`, such as \"sha256,rsa2048\"")?;
+        let scheme = Self::parse(algo)?;
+        match signature.padding() {
+            None | Some(PKCS1) => Ok(scheme),
+            Some(PSS) => Ok(Self { pss: scheme.key.is_rsa(), ..scheme }),
+            Some(other) => Err(format!(
+                "has the unknown padding `{other}`; U-Boot knows `{PKCS1}` and `{PSS}`"
+            )),
         }
+    }
+
+    /// Only RSA has one.
+    pub fn padding(self) -> Option<&'static str> {
+        self.key.is_rsa().then_some(if self.pss { PSS } else { PKCS1 })
     }
 
     pub fn algo(self) -> String {
         format!("{},{}", self.hash.name(), self.key)
     }
+}
+
+/// Whether a node has a scheme that mkfit lacks, and the user has allowed that. It stays as it is.
+pub(super) fn is_foreign(tree: &Tree, signature: SignatureNode, report: &Report) -> bool {
+    Scheme::of(signature).is_err()
+        && report.silences(&tree.finding_at(Rule::UnknownAlgorithm, signature.id, ALGO, ""))
 }
 
 impl fmt::Display for Scheme {

@@ -4,25 +4,13 @@ use std::ops::{Index, IndexMut};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Locate, Name, Node, Origin};
+use super::{Locate, Name, Node, NodeId, Origin};
 use crate::diagnostic::{Finding, Location, Rule};
 
 /// Readers refuse deeper trees, so code that walks one may recurse.
 pub const MAX_DEPTH: usize = 256;
 pub const MAX_NODES: usize = 1_000_000;
 pub const MAX_PROPERTIES: usize = 4_000_000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct NodeId(u32);
-
-impl NodeId {
-    pub const ROOT: Self = Self(0);
-
-    /// For side tables, which need `Tree::node_count` entries.
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reservation {
@@ -86,6 +74,23 @@ impl Tree {
         });
         self[parent].children.push(id);
         id
+    }
+
+    /// Takes a node out of the tree, with all below it. The ids of the others stay valid.
+    pub fn detach(&mut self, node: NodeId) {
+        if let Some(parent) = self[node].parent {
+            self[parent].children.retain(|&child| child != node);
+        }
+    }
+
+    /// Adds a copy of a node and all below it, as the last child of `parent`, which is not below it.
+    pub fn add_copy(&mut self, parent: NodeId, name: impl Into<Name>, original: NodeId) -> NodeId {
+        let copy = self.add_child(parent, name, self[original].origin);
+        self[copy].properties = self[original].properties.clone();
+        for child in self[original].children.clone() {
+            self.add_copy(copy, self[child].name.clone(), child);
+        }
+        copy
     }
 
     /// Lets the caller reorder a node's children.
@@ -185,26 +190,21 @@ impl Tree {
     }
 
     /// A finding that points at a node.
-    pub fn finding(
-        &self,
-        rule: &'static Rule,
-        node: NodeId,
-        message: impl Into<String>,
-    ) -> Finding {
+    pub fn finding(&self, rule: Rule, node: NodeId, message: impl Into<String>) -> Finding {
         Finding::new(rule, message).at(self.locate(self[node].origin)).on_node(self.path(node))
     }
 
     /// A finding that points at a property, or at its node if it is missing.
     pub fn finding_at(
         &self,
-        rule: &'static Rule,
+        rule: Rule,
         node: NodeId,
         property: &str,
         message: impl Into<String>,
     ) -> Finding {
         let origin =
             self[node].property(property).map_or(self[node].origin, |property| property.origin);
-        Finding::new(rule, message).at(self.locate(origin)).on_node(self.path(node))
+        Finding::new(rule, message).at(self.locate(origin)).on_node(self.path(node)).about(property)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{NodeId, Origin, Property, Tree, MAX_DEPTH, MAX_NODES, MAX_PROPERTIES};
-use crate::diagnostic::{rule, size, Error, IoContext, Result};
+use crate::diagnostic::{size, Error, IoContext, Result, Rule};
 use crate::payload::read_file;
 
 const MAX_BYTES: u64 = 256 << 20;
@@ -35,7 +35,7 @@ pub fn read(top: &Path) -> Result<Tree> {
                     top.display(),
                     size(MAX_BYTES)
                 );
-                return Err(Error::new(&rule::LIMIT, top, message));
+                return Err(Error::new(Rule::Limit, top, message));
             }
         }
     }

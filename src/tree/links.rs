@@ -70,8 +70,12 @@ impl<'t> Links<'t> {
         let mut links = Self { index, listed: None };
         if tables != [None; 2] {
             let mut listed = HashMap::new();
-            tables[0].inspect(|&table| links.list_outside(table, &mut listed));
-            tables[1].inspect(|&table| links.list_local(table, NodeId::ROOT, &mut listed));
+            if let Some(fixups) = tables[0] {
+                links.list_outside(fixups, &mut listed);
+            }
+            if let Some(local_fixups) = tables[1] {
+                links.list_local(local_fixups, NodeId::ROOT, &mut listed);
+            }
             listed.values_mut().for_each(|cells| cells.sort_by_key(|link| link.0));
             links.listed = Some(listed);
         }

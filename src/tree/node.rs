@@ -1,9 +1,22 @@
 //! Nodes and properties.
 
-use super::{NodeId, Origin, Value};
+use super::{Origin, Value};
 
 /// Nearly all names are short enough to need no allocation.
 pub type Name = compact_str::CompactString;
+
+/// A node's index in its tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(pub(super) u32);
+
+impl NodeId {
+    pub const ROOT: Self = Self(0);
+
+    /// For side tables, which need `Tree::node_count` entries.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// How a blob spelt a token, beyond its meaning. Signatures cover these details.
 #[derive(Clone, Debug, Default)]
@@ -81,6 +94,11 @@ impl Node {
 
     pub fn strings(&self, name: &str) -> impl Iterator<Item = &str> + Clone {
         self.value(name).into_iter().flat_map(Value::as_strings)
+    }
+
+    /// By its own `status`; a node above it may still be off.
+    pub fn is_enabled(&self) -> bool {
+        matches!(self.string("status"), None | Some("okay" | "ok"))
     }
 
     pub fn phandle(&self) -> Option<u32> {

@@ -21,6 +21,10 @@ fn as_text(name: &str, bytes: &[u8]) -> Option<String> {
         .then(|| text.split('\0').map(quoted).collect::<Vec<_>>().join(", "))
 }
 
+pub fn is_text(name: &str, bytes: &[u8]) -> bool {
+    as_text(name, bytes).is_some()
+}
+
 /// A string literal, which holds no control character of any kind.
 pub fn quoted(text: impl AsRef<[u8]>) -> String {
     let mut out = String::from('"');

@@ -1,6 +1,7 @@
 //! A property's value.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use smallvec::SmallVec;
 
@@ -121,6 +122,18 @@ impl Value {
             .map(|cell| u32::from_be_bytes([cell[0], cell[1], cell[2], cell[3]]))
     }
 
+    /// The entries of a `reg` that are not empty; none unless each count is one cell or two.
+    pub fn as_ranges(&self, (address_cells, size_cells): (u32, u32)) -> Vec<Range<u64>> {
+        let (1..=2, 1..=2) = (address_cells, size_cells) else { return Vec::new() };
+        self.bytes
+            .chunks_exact(4 * (address_cells + size_cells) as usize)
+            .map(|entry| entry.split_at(4 * address_cells as usize))
+            .map(|(address, size)| (big_endian(address), big_endian(size)))
+            .map(|(address, size)| address..address.saturating_add(size))
+            .filter(|range| !range.is_empty())
+            .collect()
+    }
+
     /// Exactly one UTF-8 string.
     pub fn as_str(&self) -> Option<&str> {
         std::str::from_utf8(self.bytes.strip_suffix(&[0])?).ok().filter(|text| !text.contains('\0'))
@@ -136,6 +149,11 @@ impl Value {
     pub fn to_text(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(self.bytes.split(|&byte| byte == 0).next().unwrap_or_default())
     }
+}
+
+/// The number in some cells, of which only the last two count.
+pub fn big_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().fold(0, |number, &byte| number << 8 | u64::from(byte))
 }
 
 impl From<&[u8]> for Value {

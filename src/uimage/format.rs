@@ -1,9 +1,14 @@
 //! The 64-byte header of a legacy image.
 
-use crate::boot::{Arch, ImageType, Os};
-use crate::payload::compress::Compression;
+use nom::bytes::complete::take;
+use nom::number::complete::{be_u32, be_u8};
 
-pub const MAGIC: u32 = 0x2705_1956;
+use crate::content::{Arch, ImageType, Os, LEGACY_MAGIC};
+use crate::payload::compress::Compression;
+use crate::payload::fields::parse;
+
+pub const MAGIC: u32 = LEGACY_MAGIC;
+pub(super) const MAX_PARTS: usize = 4096;
 pub const HEADER_SIZE: usize = 64;
 pub const NAME_SIZE: usize = 32;
 
@@ -58,22 +63,25 @@ pub struct Header {
 impl Header {
     /// Checks only that the header is whole.
     pub fn parse(bytes: &[u8]) -> Option<Self> {
-        let bytes = bytes.get(..HEADER_SIZE)?;
-        let cell =
-            |index: usize| u32::from_be_bytes(std::array::from_fn(|at| bytes[4 * index + at]));
+        let cells = (be_u32, be_u32, be_u32, be_u32, be_u32, be_u32, be_u32);
+        let codes = (be_u8, be_u8, be_u8, be_u8);
+        let (cells, codes, name) = parse(bytes, (cells, codes, take(NAME_SIZE)))?;
+        let (magic, header_crc, time, size, load, entry, data_crc) = cells;
+        let (os, arch, kind, compression) = codes;
+        let name = name.try_into().ok()?;
         Some(Self {
-            magic: cell(0),
-            header_crc: cell(1),
-            time: cell(2),
-            size: cell(3),
-            load: cell(4),
-            entry: cell(5),
-            data_crc: cell(6),
-            os: bytes[28],
-            arch: bytes[29],
-            kind: bytes[30],
-            compression: bytes[31],
-            name: bytes[32..].try_into().ok()?,
+            magic,
+            header_crc,
+            time,
+            size,
+            load,
+            entry,
+            data_crc,
+            os,
+            arch,
+            kind,
+            compression,
+            name,
         })
     }
 
@@ -94,9 +102,37 @@ impl Header {
         self.magic == MAGIC || self.header_crc == self.true_crc()
     }
 
+    /// For one that is not plausible: whether enough of it is left to show that it was a header.
+    pub fn is_damaged(&self, file_length: u64) -> bool {
+        let mended = Self { magic: MAGIC, ..*self };
+        self.header_crc == mended.true_crc()
+            || u64::from(self.size) + HEADER_SIZE as u64 == file_length
+    }
+
+    /// Whether more than the magic looks like a header: its CRC, or else all its labels.
+    pub fn is_believable(&self) -> bool {
+        let has_labels = ![self.os, self.arch, self.kind].contains(&0)
+            && self.os().and(self.arch()).and(self.kind()).and(self.compression()).is_some();
+        let has_name = self.name[self.name().len()..].iter().all(|&byte| byte == 0)
+            && !self.name().iter().any(u8::is_ascii_control);
+        self.header_crc == self.true_crc() || has_labels && has_name
+    }
+
     /// The name, up to any NUL.
     pub fn name(&self) -> &[u8] {
         self.name.split(|&byte| byte == 0).next().unwrap_or_default()
+    }
+
+    /// The name and the four codes as words, or as numbers where they name nothing.
+    pub fn labels(&self) -> [(&'static str, String); 5] {
+        let named = |name: Option<&str>, number: u8| name.map_or(number.to_string(), Into::into);
+        [
+            ("name", String::from_utf8_lossy(self.name()).into_owned()),
+            ("type", named(self.kind().map(ImageType::name), self.kind)),
+            ("os", named(self.os().map(Os::name), self.os)),
+            ("arch", named(self.arch().map(Arch::name), self.arch)),
+            ("compression", named(self.compression().map(Compression::name), self.compression)),
+        ]
     }
 
     pub fn os(&self) -> Option<Os> {

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::format::has_table;
+use super::format::{has_table, MAX_PARTS};
 use super::{Header, Label, HEADER_SIZE, NAME_SIZE};
-use crate::boot::ImageType;
-use crate::diagnostic::{rule, Error, Result};
+use crate::content::ImageType;
+use crate::diagnostic::{Error, Result, Rule};
 use crate::payload::Payload;
 
 /// The room that `firmware_ivt` counts in its size for a signature that is added later.
@@ -19,7 +19,10 @@ const IVT_TAG: u32 = 0x4020_00d1;
 pub fn write(label: &Label, parts: &[Payload], subject: &Path) -> Result<Payload> {
     let mut data = Payload::default();
     let listed = has_table(label.kind as u8);
-    if listed {
+    if listed && parts.len() > MAX_PARTS {
+        let message = format!("{} would have more than {MAX_PARTS} parts", subject.display());
+        return Err(Error::new(Rule::Limit, subject, message));
+    } else if listed {
         let sizes = parts.iter().map(|part| part.len() as u32).chain([0]);
         data.append(sizes.flat_map(u32::to_be_bytes).collect::<Vec<_>>());
     }
@@ -34,7 +37,7 @@ pub fn write(label: &Label, parts: &[Payload], subject: &Path) -> Result<Payload
     }
     let size = u32::try_from(size).map_err(|_| {
         let message = format!("{} would hold more than a uImage's 4 GiB", subject.display());
-        Error::new(&rule::LIMIT, subject, message)
+        Error::new(Rule::Limit, subject, message)
     })?;
     let kind = if label.kind == ImageType::FdtLegacy { ImageType::FlatDt } else { label.kind };
     let mut header = Header {
@@ -81,7 +84,7 @@ mod tests {
     use std::process::Command;
 
     use super::*;
-    use crate::boot::{Arch, Os};
+    use crate::content::{Arch, Os};
     use crate::payload::compress::Compression;
     use crate::uimage::{uses_header, MAGIC};
 

@@ -37,7 +37,7 @@ fn faults_are_named_with_their_line() {
         assert_eq!(reported(format!("$id: bad.yaml\n{rest}"), words), Some(line), "{rest}");
     }
     reported("", "no `$id`");
-    reported(b"\xff\xfe", "not UTF-8");
+    reported(b"title: J\xf6rg", "not UTF-8");
     reported(
         "$id: http://devicetree.org/schemas/acme/acme,uart.yaml",
         "an earlier one has its `$id`",

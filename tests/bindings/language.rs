@@ -125,6 +125,23 @@ fn an_unapplied_overlay_is_judged_only_on_what_it_holds() {
 }
 
 #[test]
+fn dma_masters_are_phandles_without_arguments() {
+    let bench = Bench::new();
+    let masters =
+        "{$ref: /schemas/types.yaml#/definitions/phandle-array, items: {maxItems: 1}, maxItems: 2}";
+    let properties = format!("compatible: {{const: 'acme,router'}}, dma-masters: {masters}");
+    bench.write("acme/router.yaml", format!("$id: router.yaml\nproperties: {{{properties}}}"));
+    let findings = |masters: &str| {
+        let router =
+            format!(r#"router {{ compatible = "acme,router"; dma-masters = {masters}; }};"#);
+        bench.board("board", &format!("/ {{ dma: dma {{ #dma-cells = <4>; }}; {router} }};"));
+        bench.findings(CHECK)
+    };
+    assert!(findings("<&dma &dma>").is_empty());
+    only(&findings("<&dma &dma &dma>"), "but has 3");
+}
+
+#[test]
 fn a_baseline_leaves_only_new_findings() {
     let bench = Bench::new();
     let check = || bench.check(&format!("{CHECK} --strict --baseline known.json"));

@@ -129,3 +129,13 @@ fn with_the_core_a_value_must_fit_its_type_on_any_node() {
     bench.compile("board", "/dts-v1/; / { node { acme,low-power = <1>; }; };");
     only(&bench.findings(CHECK), "`acme,low-power` has the wrong size");
 }
+
+#[test]
+fn a_binding_that_could_not_be_read_is_tried_again() {
+    let bench = Bench::new();
+    bench.board("board", "");
+    // Even root cannot read this.
+    bench.link("acme/unread.yaml", "/proc/self/mem");
+    bench.check(CHECK).says("broken-binding");
+    assert!(!bench.path(".cache").exists());
+}

@@ -9,6 +9,7 @@ mod commands;
 mod language;
 mod loading;
 mod peer;
+mod stand_ins;
 
 use std::fs;
 

@@ -12,6 +12,7 @@ mod limits;
 mod messages;
 mod overlay;
 mod preprocessor;
+mod projects;
 mod stand_ins;
 
 use support::{Run, Scratch};
@@ -48,9 +49,7 @@ fn blob(source: impl AsRef<[u8]>, flags: &str) -> Vec<u8> {
 /// A property's value, as an independent reader finds it.
 #[track_caller]
 fn value(blob: &[u8], path: &str, name: &str) -> Vec<u8> {
-    let tree = fdt::Fdt::new(blob).unwrap();
-    let property = tree.find_node(path).and_then(|node| node.property(name));
-    property.unwrap_or_else(|| panic!("no {path}:{name}")).value.to_vec()
+    support::blob::property(blob, path, name).unwrap_or_else(|| panic!("no {path}:{name}")).to_vec()
 }
 
 fn cells(cells: &[u32]) -> Vec<u8> {

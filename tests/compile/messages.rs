@@ -10,20 +10,20 @@ fn any_way_of_saving_a_source_gives_the_clean_result() {
     let utf16 =
         |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
     let marked = format!("\u{feff}{SAMPLE}");
-    let variants: [Vec<u8>; 9] = [
+    let variants: [Vec<u8>; 8] = [
         SAMPLE.replace('\n', "\r\n").into(),
         SAMPLE.replace('\n', "\r").into(),
         SAMPLE.replace("why\n", "why\r").into(),
         marked.clone().into(),
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked.replace('\n', "\r\n"), u16::to_be_bytes),
-        utf16(SAMPLE, u16::to_le_bytes),
         [b"/* J\xf6rg's */\n", SAMPLE.as_bytes()].concat(),
         format!("{SAMPLE}// the end").into(),
     ];
     for variant in variants {
         assert!(blob(&variant, "") == blob(SAMPLE, ""), "{}", variant.escape_ascii());
     }
+    compile(utf16(SAMPLE, u16::to_le_bytes), "").refuses("syntax").says("save it as UTF-8");
     let two_lines = root("a = \"one\ntwo\";");
     assert!(blob(two_lines.replace('\n', "\r\n"), "") == blob(two_lines, ""));
 }
@@ -106,8 +106,8 @@ fn an_error_in_a_macro_in_an_include_shows_the_whole_way() {
         .refuses("syntax")
         .says("--> soc.dtsi:3:6")
         .says("a = OUTER(1);");
-    run.says("`INNER`, at pins.h:2:6")
-        .says("`OUTER`, at pins.h:3:18")
+    run.says("`INNER`, at\n --> pins.h:2:6\n  |\n2 |   <x oops>\n  |      ----\n")
+        .says("`OUTER`, at\n --> pins.h:3:18")
         .says("included from board.dts:3:1");
 }
 

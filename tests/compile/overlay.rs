@@ -1,7 +1,7 @@
 //! `overlay`.
 
 use crate::support::{peer, Scratch};
-use crate::{blob, root};
+use crate::{blob, compile, root};
 
 const BASE: &str = "user = <&bus>; aliases { i2c0 = &bus; }; bus: bus@1 { old; status = \"disabled\"; dev: dev@2 { }; };";
 
@@ -74,4 +74,13 @@ fn a_failure_names_what_is_missing() {
         .mkfit("overlay 0.dtbo plain.dtb -o out.dtb")
         .warns("not-an-overlay")
         .says("base comes first");
+}
+
+#[test]
+fn fragments_without_plugin_get_a_hint() {
+    for fragment in ["target = <&i2c0>; __overlay__ { };", "__overlay__ { n { a = <&gpio>; }; };"] {
+        let source = root(&format!("fragment@0 {{ {fragment} }};"));
+        compile(source, "").refuses("phandle_references").says("/plugin/;");
+    }
+    compile(root("n { a = <&gpio>; };"), "").exits(1).omits("/plugin/");
 }

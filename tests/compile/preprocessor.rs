@@ -100,6 +100,32 @@ fn a_source_in_a_linux_or_u_boot_tree_finds_its_headers() {
 }
 
 #[test]
+fn the_time_macros_follow_a_fixed_time_or_else_the_file() {
+    let scratch = Scratch::new();
+    scratch.write("a.dts", root("a = __DATE__, __TIME__;\nb = __TIMESTAMP__;"));
+    let times = |line: &str| {
+        scratch
+            .shell(&format!("touch -d '2024-03-05 06:07:08' a.dts; export TZ=EAST-2; {line}"))
+            .clean();
+        ["a", "b"].map(|name| String::from_utf8(value(&scratch.read("a.dtb"), "/", name)).unwrap())
+    };
+    assert_eq!(
+        times("mkfit compile a.dts"),
+        ["Nov 14 2023\x0022:13:20\0", "Tue Nov 14 22:13:20 2023\0"]
+    );
+    assert_eq!(times("SOURCE_DATE_EPOCH= mkfit compile a.dts")[1], "Tue Mar  5 08:07:08 2024\0");
+    assert_eq!(times("mkfit compile a.dts -D '__TIMESTAMP__=\"mine\"'")[1], "mine\0");
+    scratch.shell("SOURCE_DATE_EPOCH=soon mkfit compile a.dts").exits(2).says("SOURCE_DATE_EPOCH");
+}
+
+#[test]
+fn an_images_timestamp_fixes_the_time_macros_too() {
+    let scratch = Scratch::with_payloads();
+    scratch.write("b.dts", "#include \"alpha.dts\"\n/ { built = __DATE__; };");
+    scratch.shell("mkfit pack --kernel Image --dtb b.dts --timestamp 0 -o b.itb; grep -q 'Jan  1 1970' b.itb").ok();
+}
+
+#[test]
 fn directives_can_warn_and_fail() {
     compile(root("#warning mind the gap"), "").warns("warning-directive").says("mind the gap");
     compile(root("#define A 1\n#define A 2"), "").warns("macro-redefined").says("board.dts:3:9");

@@ -76,7 +76,7 @@ fn a_kernel_that_shows_its_configuration_is_believed() {
 
 #[test]
 fn an_initramfs_lies_where_chosen_says_and_clear_of_the_unpacking() {
-    let scratch = Scratch::with_payloads();
+    let scratch = for_any_processor();
     let (kernel, initramfs) = (scratch.read("zImage"), scratch.read("initramfs.cpio.gz"));
     let word = |offset: usize| u32::from_le_bytes(kernel[offset..][..4].try_into().unwrap()) as u64;
     let table = word(0x38) as usize;
@@ -101,7 +101,7 @@ fn an_initramfs_lies_where_chosen_says_and_clear_of_the_unpacking() {
     scratch.mkfit(&format!("{ARM} --initramfs initramfs.cpio.gz -o out")).exits(2).says("--load");
     scratch
         .mkfit(&format!("{ARM} --initramfs initramfs.cpio.gz --load 0x8000 -o out"))
-        .warns("fallback-address");
+        .warns("outside-memory");
 }
 
 #[test]
@@ -115,7 +115,7 @@ fn files_joined_by_hand_are_checked() {
     check(&[&kernel, &dtb]).clean();
     check(&[&kernel, &[0; 8], &dtb]).refuses("appended-dtb-misplaced").says("8 bytes");
     check(&[&kernel, &dtb, &dtb]).warns("appended-dtb-misplaced");
-    check(&[&kernel, &dtb[..200]]).refuses("malformed");
+    check(&[&kernel, &dtb[..200]]).refuses("bad-dtb");
     let chosen =
         "&{/chosen} { linux,initrd-start = <0x80009000>; linux,initrd-end = <0x80009004>; };";
     scratch.write("low.dts", scratch.text("arm32.dts") + chosen);
@@ -193,13 +193,13 @@ fn a_mips_vmlinuz_grows_its_segment() {
 
 #[test]
 fn a_stub_file_keeps_its_dtb_beyond_the_bss_and_comes_apart_again() {
-    let scratch = Scratch::with_payloads();
+    let scratch = for_any_processor();
     scratch.write("powerpc", powerpc_elf(&[], 0x5_0000));
     scratch.write("riscv", riscv_image(&[]));
     for (kernel, memory_size) in
         [("Image", 0x20_0000 + 0x2_0000), ("riscv", 0x20_0000 + 0x3_0000), ("powerpc", 0x5_1000)]
     {
-        let rest = "--initramfs initramfs.cpio.gz --load 0x40400000";
+        let rest = "--initramfs initramfs.cpio.gz --load 0x40200000 --memory 512M@0x40200000";
         scratch
             .mkfit(&format!("append --kernel {kernel} --dtb alpha.dtb {rest} -o out"))
             .ok()
@@ -207,9 +207,10 @@ fn a_stub_file_keeps_its_dtb_beyond_the_bss_and_comes_apart_again() {
         let file = scratch.read("out");
         let offset = file.windows(4).position(|word| word == b"\xd0\x0d\xfe\xed").unwrap();
         assert!(offset >= memory_size && offset % 8 == 0, "{kernel}");
-        let start = number(&file[offset..], "/chosen", "linux,initrd-start") - 0x4040_0000;
+        let start = number(&file[offset..], "/chosen", "linux,initrd-start") - 0x4020_0000;
         assert_eq!(file[start as usize..], scratch.read("initramfs.cpio.gz"));
-        scratch.mkfit("check out").clean();
+        // The board's own reserved memory lies past the RAM that was given here.
+        scratch.mkfit("check out --allow reserved-outside-ram").clean();
         scratch.mkfit(&format!("extract out -o {kernel}.parts")).ok();
         assert_eq!(
             scratch.read(format!("{kernel}.parts/ramdisk")),
@@ -222,7 +223,7 @@ fn a_stub_file_keeps_its_dtb_beyond_the_bss_and_comes_apart_again() {
     assert_eq!(scratch.read("Image.parts/kernel"), scratch.read("Image"));
     scratch
         .mkfit("append --kernel Image --dtb alpha.dtb --load 0x40080000 -o out")
-        .refuses("fallback-address");
+        .refuses("misaligned-load");
     scratch
         .mkfit("append --kernel bl31.bin --arch ppc --dtb alpha.dtb -o out")
         .exits(2)
@@ -254,4 +255,77 @@ fn wrong_inputs_are_named_and_nothing_is_written() {
         assert!(!scratch.path("out").exists());
     }
     scratch.mkfit(&format!("{ARM} -o zImage")).refuses("io");
+}
+
+#[test]
+fn a_risc_v_dtb_must_keep_linux_off_the_firmware() {
+    let scratch = for_any_processor();
+    scratch.write("riscv", riscv_image(&[]));
+    let append = "append --kernel riscv --dtb alpha.dtb --load 0x40200000 -o out";
+    scratch.mkfit(append).warns("fallback-address").says("SBI");
+    scratch.mkfit(&format!("{append} --memory 510M@0x40200000")).clean();
+}
+
+#[test]
+fn a_zimage_must_unpack_itself_inside_ram() {
+    let scratch = Scratch::with_payloads();
+    let append = |flags: &str| scratch.mkfit(&format!("{ARM} --uimage {flags} -o out"));
+    let outside = append("--memory 256M@0x84000000 --load 0x86000000").warns("fallback-address");
+    outside.says("to 0x80008000..").says("just past 0x88000000");
+    scratch.mkfit("verify out").warns("fallback-address");
+    append("--memory 256M@0x84000000 --load 0x88008000").ok().omits("warning");
+    append("--memory 1M@0x7ff0c000 --load 0x80008000").warns("fallback-address").omits("just past");
+    append("--memory 256M@0x84000000 --load 0x82000000").warns("outside-memory").omits("unpacks");
+
+    let with_config = |config: &str| {
+        let packed = gzip(config.as_bytes());
+        let mut kernel = [&scratch.read("zImage")[..], b"IKCFG_ST", &packed].concat();
+        let length = kernel.len() as u32;
+        kernel[0x2c..0x30].copy_from_slice(&length.to_le_bytes());
+        scratch.write("kernel", kernel);
+        let place = "--memory 256M@0x84000000 --load 0x86000000";
+        scratch.mkfit(&format!("append --kernel kernel --dtb arm32.dtb {place} -o out"))
+    };
+    with_config("CONFIG_ARM_APPENDED_DTB=y\n").clean();
+    with_config("CONFIG_ARM_APPENDED_DTB=y\nCONFIG_AUTO_ZRELADDR=y\n").refuses("fallback-address");
+}
+
+#[test]
+fn a_flat_mips_kernel_needs_an_entry_at_its_first_byte() {
+    const JUMP: u32 = 0x0810_0000;
+    const MOVE_S0_A0: u32 = 0x0080_8025;
+    const OTHER: u32 = 0x27bd_ffe8;
+    let scratch = for_any_processor();
+    let append = |zeros: usize, opening: [u8; 4], flags: &str| {
+        let kernel = [&vec![0; zeros][..], &opening, &big_endian(&[OTHER; 1023])].concat();
+        scratch.write("kernel", kernel);
+        let parts = "--kernel kernel --arch mips --dtb arm32.dtb --memory 64M@0 --load 0x80100000";
+        scratch.mkfit(&format!("append {parts} {flags} -o out"))
+    };
+    for (zeros, opening) in [(0, JUMP), (0x400, JUMP), (0, MOVE_S0_A0), (32, MOVE_S0_A0)] {
+        append(zeros, opening.to_be_bytes(), "--uimage").ok().omits("warning");
+        append(zeros, opening.to_le_bytes(), "--uimage --compress gzip").ok().omits("warning");
+    }
+    for (zeros, flags) in [(0x400, ""), (0x400, "--uimage --compress gzip"), (0, "--uimage")] {
+        append(zeros, OTHER.to_be_bytes(), flags).warns("entry-outside").says("CONFIG_BOOT_RAW");
+        let flags = format!("{flags} --entry 0x80100800");
+        append(zeros, OTHER.to_be_bytes(), &flags).ok().omits("warning");
+    }
+}
+
+#[test]
+fn booti_must_leave_a_risc_v_file_with_an_initramfs_where_it_is() {
+    let scratch = for_any_processor();
+    scratch.write("riscv", riscv_image(&[]));
+    let append = |flags: &str| {
+        let parts = "--kernel riscv --dtb alpha.dtb --memory 510M@0x40200000";
+        scratch.mkfit(&format!("append {parts} {flags} -o out"))
+    };
+    let inside = "--initramfs initramfs.cpio.gz --load 0x40200000";
+    append(inside).ok().omits("warning");
+    let higher = inside.replace("0x402", "0x408");
+    append(&higher).says("moves the file to 0x40200000");
+    scratch.mkfit("check out").warns("fallback-address").says("booti");
+    append(&format!("{higher} --uimage")).omits("booti");
+    append("--load 0x40800000").omits("booti");
 }

@@ -5,14 +5,17 @@ use crate::support::{corpus, Scratch};
 
 #[test]
 fn a_multi_file_image_lists_kernel_ramdisk_and_dtb() {
-    let scratch = Scratch::with_payloads();
+    let scratch = for_any_processor();
     scratch.write("vmlinux", powerpc_elf(&[], 0));
-    let dtb = scratch.read("alpha.dtb");
+    let source = scratch.text("alpha.dts").replace("memory@40000000", "memory@0");
+    scratch.write("low.dts", source.replace("<0x0 0x40000000 0x0", "<0x0 0x0 0x0"));
+    scratch.mkfit("compile low.dts").ok();
+    let dtb = scratch.read("low.dtb");
     for (flags, ramdisk) in
-        [("", vec![0; 4]), ("--initramfs initramfs.cpio.gz", scratch.read("initramfs.cpio.gz"))]
+        [("", vec![0; 8]), ("--initramfs initramfs.cpio.gz", scratch.read("initramfs.cpio.gz"))]
     {
         scratch
-            .mkfit(&format!("append --kernel vmlinux --dtb alpha.dtb --multi {flags} -o out"))
+            .mkfit(&format!("append --kernel vmlinux --dtb low.dtb --multi {flags} -o out"))
             .clean();
         let file = scratch.read("out");
         assert_eq!(file[28..32], [5, 7, 4, 0]);
@@ -78,9 +81,11 @@ fn damage_and_wrong_labels_are_found() {
     verify(40, 1, false).refuses("uimage-crc").says("header CRC");
     verify(1000, 0xa5, false).refuses("uimage-crc").says("data CRC");
     verify(12, 1, true).refuses("malformed").says("truncated");
-    verify(31, 1, true).refuses("uimage-mislabelled").says("gzip");
-    verify(29, 7, true).refuses("uimage-mislabelled").says("powerpc");
-    verify(20, 0, true).refuses("uimage-mislabelled").says("entry");
+    verify(31, 1, true).refuses("wrong-compression").says("gzip");
+    verify(29, 7, true).refuses("wrong-architecture").says("powerpc");
+    verify(20, 0, true).refuses("entry-outside").says("entry");
+    // The first release reported all three under one name, which must still silence them.
+    scratch.mkfit("verify bad --allow uimage-mislabelled").clean();
     verify(30, 4, true).refuses("malformed").says("table");
 }
 
@@ -108,7 +113,7 @@ fn a_flat_dt_image_is_read_as_a_device_tree() {
     scratch.mkfit("extract dtb.img -o parts").ok();
     assert_eq!(scratch.read("parts/fdt"), scratch.read("arm32.dtb"));
     write(&scratch.read("arm32.dts"));
-    scratch.mkfit("verify dtb.img").refuses("malformed");
+    scratch.mkfit("verify dtb.img").refuses("bad-dtb");
 }
 
 #[test]
@@ -120,10 +125,13 @@ fn each_type_that_mkimage_writes_is_read() {
         ("ramdisk", "initramfs.cpio.gz", "ramdisk", "initramfs.cpio.gz"),
         ("script", "boot.cmd", "script", "boot.cmd"),
         ("firmware", "bl31.bin", "firmware", "bl31.bin"),
-        ("multi", "Image:boot.cmd:alpha.dtb", "fdt", "alpha.dtb"),
+        ("multi", "Image:initramfs.cpio.gz:alpha.dtb", "fdt", "alpha.dtb"),
     ] {
         scratch
-            .run("mkimage", &format!("-A arm64 -T {kind} -C none -n {kind} -d {files} out"))
+            .run(
+                "mkimage",
+                &format!("-A arm64 -T {kind} -C none -a 40400000 -n {kind} -d {files} out"),
+            )
             .ok();
         scratch.mkfit("verify out").ok().omits("warning");
         assert_eq!(scratch.mkfit("inspect out --format json").ok().json()["name"], kind);

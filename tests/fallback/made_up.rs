@@ -5,6 +5,11 @@
 
 use std::io::{Read, Write};
 
+#[allow(unused_imports)]
+pub use crate::support::blob::{children, property};
+use crate::support::its::{find, patch};
+use crate::support::Scratch;
+
 pub const MIPS: u16 = 8;
 pub const POWERPC: u16 = 20;
 
@@ -128,13 +133,6 @@ pub fn gunzip(bytes: &[u8]) -> Vec<u8> {
     plain
 }
 
-pub fn property<'a>(blob: &'a [u8], node: &str, name: &str) -> Option<&'a [u8]> {
-    let tree = fdt::Fdt::new(blob).unwrap();
-    let offset = |value: &[u8]| value.as_ptr() as usize - blob.as_ptr() as usize;
-    let value = tree.find_node(node)?.property(name)?.value;
-    Some(&blob[offset(value)..][..value.len()])
-}
-
 /// A list of strings, joined by `|`.
 #[track_caller]
 pub fn text(blob: &[u8], node: &str, name: &str) -> String {
@@ -148,8 +146,15 @@ pub fn number(blob: &[u8], node: &str, name: &str) -> u64 {
     value.iter().fold(0, |sum, &byte| sum << 8 | u64::from(byte))
 }
 
-pub fn children(blob: &[u8], node: &str) -> Vec<String> {
-    let tree = fdt::Fdt::new(blob).unwrap();
-    let names = tree.find_node(node).unwrap().children().map(|child| child.name.into());
-    names.collect()
+/// The made-up payloads, with an initramfs and boards that are for no processor in particular.
+pub fn for_any_processor() -> Scratch {
+    let scratch = Scratch::with_payloads();
+    let mut archive = gunzip(&scratch.read("initramfs.cpio.gz"));
+    let init = find(&archive, b"\x7fELF");
+    archive[init] = 0;
+    scratch.write("initramfs.cpio.gz", gzip(&archive));
+    for board in ["alpha.dts", "alpha.dtb", "beta.dtb", "arm32.dtb"] {
+        patch(&scratch, board, b"arm,cortex", b"any,cortex");
+    }
+    scratch
 }

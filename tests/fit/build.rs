@@ -18,6 +18,7 @@ pub const WHOLE_GRAMMAR: &str = r#"/dts-v1/;
 			hash-1 { algo = "crc16-ccitt"; }; hash-2 { algo = "crc32"; }; hash-3 { algo = "md5"; };
 			hash-4 { algo = "sha1"; }; hash-5 { algo = "sha256"; }; hash-6 { algo = "sha384"; }; hash { algo = "sha512"; };
 		};
+		fdt { data = /incbin/("alpha.dtb"); type = "flat_dt"; compression = "none"; hash-1 { algo = "sha256"; }; };
 		pieces {
 			data = "head", /incbin/("boot.cmd", 3, 10), [01 02 03], /incbin/("bl31.bin");
 			type = "filesystem"; compression = "none";
@@ -26,7 +27,7 @@ pub const WHOLE_GRAMMAR: &str = r#"/dts-v1/;
 		inline { data = [aa bb cc]; type = "copro"; compression = "none"; hash-1 { algo = "sha256"; }; };
 		doomed { };
 	};
-	configurations { default = "first"; first { kernel = "kernel"; loadables = "pieces", "inline"; }; };
+	configurations { default = "first"; first { kernel = "kernel"; fdt = "fdt"; loadables = "pieces", "inline"; }; };
 };
 &k { description = "reopened"; };
 / { /delete-property/ gone; images { /delete-node/ doomed; }; };
@@ -78,6 +79,9 @@ fn external_data_lies_where_the_options_say() {
             } else {
                 cell(&file[4..]) + get("data-offset")
             };
+            if name.starts_with("fdt") {
+                expected = expected.next_multiple_of(8);
+            }
             assert_eq!((start, start % unit), (expected, 0));
             assert_eq!(file[start..][..get("data-size")], scratch.read(payload));
             expected += get("data-size").next_multiple_of(unit);
@@ -136,7 +140,7 @@ fn a_failed_build_leaves_the_old_output() {
         ("\"beta.dtb\"", "\"gone.dtb\"", "missing-file", "gone.dtb"),
         ("fdt = \"fdt-b\"", "fdt = \"fdt-c\"", "missing-image", "fdt-c"),
         ("sha256", "sha265", "unknown-algorithm", "did you mean `sha256`?"),
-        ("hash-1 {", "dm-verity { algo = \"sha256\"; }; hash-1 {", "unsupported-node", "dm-verity"),
+        ("hash-1 {", "data-offset = <0>; hash-1 {", "unsupported-node", "data-offset"),
         ("entry = <0x40400000>;", "entry = <0x40400000>", "syntax", "image.its:"),
         ("load = <0x40400000>", "load = <0x840400000>", "value-truncated", "image.its:8:"),
         ("os = \"linux\";", "os = \"linux\"; mkfit,frobnicate;", "unsupported", "mkfit,frobnicate"),

@@ -22,7 +22,7 @@ fn inspect_shows_sizes_addresses_hashes_and_models() {
     let start = json["images"][2]["offset"].as_u64().unwrap() as usize;
     assert!(scratch.read("image.itb")[start..].starts_with(&scratch.read("alpha.dtb")));
     scratch.mkfit("inspect alpha.dtb").clean().says("Example Alpha");
-    scratch.mkfit("inspect image.its").refuses("malformed").says("looks like a source");
+    scratch.mkfit("verify image.its").refuses("malformed").says("looks like a source");
 }
 
 #[test]
@@ -34,7 +34,7 @@ fn inspect_draws_the_memory_map() {
         .says("kernel: BSS")
         .says("reserved: secure@7e000000")
         .says("the FIT itself  <- overlaps kernel")
-        .says("ramdisk (ramdisk): U-Boot chooses")
+        .says("ramdisk (ramdisk): the loader chooses")
         .omits("fdt-a");
     scratch.mkfit("inspect image.itb --config secnod").exits(1).says("did you mean `second`?");
 }

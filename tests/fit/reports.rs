@@ -14,7 +14,13 @@ fn json_follows_its_schema() {
         "bad.its",
         scratch.text("image.its").replace("0x40400000", "0x20000000").replace("os =", "so ="),
     );
+    scratch.write("serial.txt", "Image too large: increase CONFIG_SYS_BOOTM_LEN\nBad Data Hash\nUnimplemented compression type 6\n");
+    scratch.write("root/etc/hostname", "other");
+    scratch.mkfit("pack --kernel Image --initramfs root --emit-its p.its -o p.itb").ok();
+    let other = scratch.text("image.its").replace("initramfs.cpio.gz", "p.files/ramdisk");
+    scratch.write("other.its", other.replace("\"Image\"", "\"vmlinux\""));
     scratch.write("dev.key", crate::support::keys::p256());
+    scratch.link("clash.dts", project("fixtures/wiring/clash.dts"));
     for command in [
         "build image.its",
         "build bad.its",
@@ -27,10 +33,20 @@ fn json_follows_its_schema() {
         "inspect signed.itb --config first",
         "inspect signed.itb --compatible example,beta",
         "inspect alpha.dtb",
+        "inspect clash.dts --pins --gpios",
+        "check clash.dts",
         "inspect uImage",
         "extract image.itb -o out",
         "diff image.itb signed.itb",
         "explain",
+        "explain --log serial.txt",
+        "explain --log serial.txt image.itb --bootm-len 1K",
+        "explain --log serial.txt uImage --max-size 1K",
+        "inspect signed.itb --scan",
+        "inspect serial.txt --scan",
+        "extract uImage --scan -o found",
+        "inspect bad.its",
+        "diff image.itb other.its",
         "compile alpha.dts -o a.dtb",
         "decompile alpha.dtb",
         "overlay alpha.dtb rtc.dtbo -o b.dtb",

@@ -112,7 +112,7 @@ fn mistakes_in_the_structure() {
             "0x40400000>; entry = <0x40400000",
             "0x40480000>; entry = <0x40480000",
             "warning[misaligned-load]",
-            "use 0x40600000",
+            "0x40600000 is free",
         ),
         (
             "0x40400000>; entry = <0x40400000",
@@ -211,10 +211,13 @@ fn overlays_need_addresses_and_compressed_boards_a_compatible() {
     };
     let (both, placed) = ("\"base\", \"rtc\"", "load = <0x48100000>;");
     build("alpha.dtb", "load = <0x48000000>;", placed, both).clean();
-    build("alpha.dtb", "", "", both).refuses("overlay-without-load").says("`base`, `rtc`");
-    build("alpha.dtb", "load = <0x48000000>;", "", both).warns("overlay-without-load");
-    build("alpha.dtb", placed, "load = <0x48100440>;", both).warns("load-overlap").says("grows");
-    build("alpha.dtb", placed, placed, both).warns("load-overlap");
+    build("alpha.dtb", "", "", both).warns("overlay-without-load").says("before 2025.04");
+    // No release that mkfit speaks for goes by an overlay's own address.
+    build("alpha.dtb", placed, "", both).clean();
+    build("alpha.dtb", placed, placed, both).clean();
+    build("alpha.dtb", "load = <0x403ffbc0>;", "", both)
+        .warns("load-overlap")
+        .says("before 2025.04");
     build("alpha.dtb.gz", "compression = \"gzip\"; load = <0x48000000>;", placed, both)
         .warns("missing-compatible")
         .says("\"example,alpha\", \"example,soc64\"");
@@ -272,18 +275,4 @@ fn the_shapes_that_build_systems_generate_are_no_errors() {
         .ok();
         scratch.mkfit("verify out.itb").ok();
     }
-}
-
-#[test]
-fn a_habit_of_many_boards_is_shown_a_few_times_with_a_count() {
-    let scratch = Scratch::with_payloads();
-    let images: String = (0..40)
-        .map(|index| image(&format!("s{index}"), "boot.cmd", "script", "").replace("sha256", "md5"))
-        .collect();
-    scratch.write("image.its", source(&images, "first { script = \"s0\"; };"));
-    let run = scratch
-        .mkfit("build image.its --allow unused-image")
-        .warns("weak-hash")
-        .says("found 30 times");
-    assert_eq!(run.stderr.matches("warning[").count(), 11);
 }

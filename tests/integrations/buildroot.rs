@@ -1,5 +1,6 @@
 //! The external tree's own rules, under a makefile that plays Buildroot's part.
 
+use crate::support::its::uboot_config;
 use crate::support::{project, Run, Scratch, MKFIT};
 use crate::{assert_enough_to_build, stand_ins, text_of, with_examples, VERSION};
 
@@ -12,6 +13,7 @@ define sep
 endef
 HOST_DIR = $(CURDIR)/host
 BINARIES_DIR = $(CURDIR)/images
+UBOOT_DIR = $(CURDIR)
 TARGETS_ROOTFS = rootfs-cpio
 HOST_UBOOT_TOOLS_TARGET_CONFIGURE = configure-uboot-tools
 include $(BR2_EXTERNAL_MKFIT_PATH)/external.mk
@@ -80,6 +82,32 @@ fn an_image_that_fails_to_verify_stops_the_build_and_is_removed() {
         .ok();
     make(&scratch, unsigned).exits(2).says("FAILED").omits("post-image sees");
     assert!(!scratch.path("images/image.itb").exists());
+}
+
+#[test]
+#[ignore = "needs make"]
+fn the_builds_loader_is_passed_unless_the_user_says_otherwise() {
+    let scratch = board();
+    uboot_config(&scratch, "2025.01", "SYS_BOOTM_LEN=0x100");
+    let images = |words: &str| {
+        let options =
+            "BR2_PACKAGE_HOST_MKFIT_ITS=quickstart/image.its BR2_PACKAGE_HOST_MKFIT_LOADER=y";
+        make(&scratch, &format!("mkfit-images {options} {words}"))
+    };
+    let u_boot = "BR2_TARGET_UBOOT=y BR2_TARGET_UBOOT_BUILD_SYSTEM_KCONFIG=y";
+    images(u_boot).exits(2).says("error[kernel-too-large]");
+    for other in [
+        "BR2_PACKAGE_HOST_MKFIT_LOADER=",
+        "BR2_PACKAGE_HOST_MKFIT_ARGS=--loader=u-boot",
+        "BR2_PACKAGE_HOST_MKFIT_BUILD_ARGS='--loader barebox'",
+        "BR2_TARGET_BAREBOX=y",
+        "BR2_TARGET_UBOOT_BUILD_SYSTEM_KCONFIG=",
+    ] {
+        images(&format!("{u_boot} {other}")).ok();
+    }
+    let external = "BR2_PACKAGE_HOST_MKFIT_BUILD_ARGS=--external";
+    images(external).ok();
+    images(&format!("{external} BR2_TARGET_BAREBOX=y")).exits(2).says("error[barebox-lacks]");
 }
 
 #[test]

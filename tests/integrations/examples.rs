@@ -1,5 +1,6 @@
 //! The examples for make and for CI.
 
+use crate::support::its::damage;
 use crate::{release, text_of, with_examples};
 
 #[test]
@@ -15,6 +16,15 @@ fn make_rebuilds_only_when_an_input_changes() {
         scratch.shell(&format!("touch {input} && make -C makefile")).ok().says("mkfit build");
     }
     scratch.shell("make -C makefile clean && test ! -e makefile/image.itb").ok();
+}
+
+#[test]
+#[ignore = "needs openssl and mke2fs"]
+fn the_product_is_signed_from_spl_to_the_root() {
+    let scratch = with_examples(&["quickstart", "product"]);
+    scratch.shell("bash product/run").clean().says("u-boot.itb: OK").says("kernel.itb: OK");
+    damage(&scratch, "product/out/kernel.itb", "product/out/root.ext4");
+    scratch.mkfit("verify product/out/kernel.itb").refuses("hash-mismatch");
 }
 
 /// The shell commands of a CI file: whatever lies under a `run` or `script` key.

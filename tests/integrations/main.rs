@@ -26,7 +26,7 @@ fn with_examples(names: &[&str]) -> Scratch {
     for name in names {
         for entry in fs::read_dir(project("examples").join(name)).unwrap().map(Result::unwrap) {
             let path = Path::new(name).join(entry.file_name());
-            if !path.to_string_lossy().contains(".itb") {
+            if !path.to_string_lossy().contains(".itb") && entry.path().is_file() {
                 scratch.write(path, fs::read(entry.path()).unwrap());
             }
         }

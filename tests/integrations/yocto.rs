@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use md5::{Digest, Md5};
 
+use crate::support::its::uboot_config;
 use crate::support::{project, Run, Scratch};
 use crate::{assert_enough_to_build, names_in, stand_ins, text_of, with_examples, VERSION};
 
@@ -60,16 +61,20 @@ fn the_recipes_install_every_stand_in() {
     scratch.shell("bin/mkfit-uboot/uboot-mkimage -V").ok().says("mkimage version");
 }
 
-/// Runs mkfit as the classes do, and prints each message after its level.
-fn messages(scratch: &Scratch, words: &str) -> Run {
-    scratch.write(
-        "show.py",
-        "import sys, mkfit.findings\n\
-         for finding in mkfit.findings.run(sys.argv[1:]):\n    \
-             print('ERROR' if finding.is_error else 'WARNING', finding.text)\n",
-    );
+/// Runs Python with the layer's library at hand.
+fn python(scratch: &Scratch, code: &str, words: &str) -> Run {
+    scratch.write("show.py", format!("import sys\nfrom mkfit import findings, loader\n{code}\n"));
     let library = project(LAYER).join("lib");
     scratch.shell(&format!("PYTHONPATH='{}' python3 -B show.py {words}", library.display())).clean()
+}
+
+/// Runs mkfit as the classes do, with each `.config` in `shared`, and prints each message after its level.
+fn messages(scratch: &Scratch, words: &str) -> Run {
+    let code = "\
+loaders = {name: ['--uboot-config', path] for name, path in loader.shared_configs('shared').items()}
+for finding in findings.run_for_each(sys.argv[1:], loaders):
+    print('ERROR' if finding.is_error else 'WARNING', finding.text)";
+    python(scratch, code, words)
 }
 
 #[test]
@@ -92,4 +97,57 @@ fn findings_become_messages_and_no_failure_is_lost() {
         .says(": /images/kernel: ")
         .omits("ERROR");
     messages(&scratch, &format!("{build} --strict")).says("ERROR mkfit [missing-description]");
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn what_only_some_builds_of_u_boot_refuse_is_a_warning() {
+    let scratch = with_examples(&["quickstart"]);
+    let share = |name: &str, options: &str| {
+        uboot_config(&scratch, "2025.01", options);
+        scratch.write(format!("shared/{name}.config"), scratch.read(".config"));
+    };
+    let build = "build quickstart/image.its -o image.itb";
+    share("factory", "SYS_BOOTM_LEN=0x100");
+    messages(&scratch, build).says("ERROR mkfit [kernel-too-large]").omits("UBOOT_CONFIG");
+    share("sd", "SYS_BOOTM_LEN=0x1000000");
+    messages(&scratch, build)
+        .says("WARNING mkfit [kernel-too-large]")
+        .says("with UBOOT_CONFIG: factory\n")
+        .omits("ERROR");
+    scratch.mkfit("verify image.itb").ok();
+    messages(&scratch, &format!("{build} --strict")).says("ERROR mkfit [kernel-too-large]");
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn the_loader_follows_the_machine_and_the_users_options() {
+    let scratch = Scratch::new();
+    let value = |call: &str| python(&scratch, &format!("print(loader.{call}, end='')"), "").stdout;
+    for (machine, expected) in [
+        ("'', True, False", "u-boot"),
+        ("'u-boot-acme', True, True", "u-boot"),
+        ("'u-boot', False, False", "none"),
+        ("'barebox', True, False", "barebox"),
+        ("'', False, True", "barebox"),
+        ("'grub-efi', True, True", "none"),
+        ("'', False, False", "none"),
+    ] {
+        assert_eq!(value(&format!("of_machine({machine})")), expected, "{machine}");
+    }
+    assert_eq!(value("is_named(['--strict', '--loader=spl'])"), "True");
+    assert_eq!(value("is_named(['--uboot-config', 'mine'])"), "True");
+    assert_eq!(value("is_named(['--uboot-env', 'mine'])"), "False");
+
+    uboot_config(&scratch, "2025.01", "");
+    for folder in ["a_defconfig", "b_defconfig-emmc"] {
+        scratch.write(format!("{folder}/.config"), scratch.read(".config"));
+    }
+    scratch.write("barebox/.config", "#\n# Barebox/arm Configuration\nCONFIG_ARM=y\n");
+    assert_eq!(value("built_configs('.', ['a_defconfig'], [])"), "{'default': './.config'}");
+    assert_eq!(value("built_configs('barebox', [], [])"), "{}");
+    assert_eq!(
+        value("built_configs('.', ['a_defconfig', 'b_defconfig'], ['sd', 'emmc'])"),
+        "{'sd': './a_defconfig/.config', 'emmc': './b_defconfig-emmc/.config'}"
+    );
 }

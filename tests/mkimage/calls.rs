@@ -9,7 +9,9 @@ fn install_makes_every_link_and_overwrites_nothing_else() {
     let scratch = installed("");
     let tools = ["mkimage", "dumpimage", "fit_check_sign", "fdt_add_pubkey"];
     let names = tools.into_iter().flat_map(|tool| [tool.into(), format!("uboot-{tool}")]);
-    for name in names.chain(["dtc", "fdtoverlay", "fdtget"].map(String::from)) {
+    for name in names.chain(
+        ["dtc", "fdtoverlay", "fdtget", "fdtput", "dt-validate", "dt-mk-schema"].map(String::from),
+    ) {
         let target = scratch.path("bin").join(name).canonicalize().unwrap();
         assert_eq!(target, std::fs::canonicalize(MKFIT).unwrap());
     }
@@ -90,7 +92,7 @@ fn boot_rules_warn_unless_strict() {
     let scratch = installed("");
     edit(&scratch, "\"Image\"", "\"Image.gz\"");
     for (call, rule) in
-        [("-f image.its", "wrong-compression"), ("-A arm64 -d Image", "uimage-mislabelled")]
+        [("-f image.its", "wrong-compression"), ("-A arm64 -d Image", "wrong-compression")]
     {
         ours(&scratch, &format!("MKFIT_STRICT=1 mkimage {call} out")).refuses(rule);
         assert!(!scratch.path("out").exists());
@@ -158,7 +160,7 @@ fn the_fallback_gets_only_what_we_lack() {
     run("dumpimage -T imximage -l Image").exits(7).says("dumpimage 4:");
     run("mkimage -f image.its out").ok();
     run("mkimage -f missing.its out").refuses("io");
-    edit(&scratch, "hash-1", "dm-verity { }; hash-1");
+    edit(&scratch, "hash-1", "data-offset = <0>; hash-1");
     run("mkimage -f image.its out").exits(7);
     run("mkimage -f - out < image.its").refuses("unsupported-node");
 }
@@ -185,4 +187,17 @@ fn dumpimage_extracts_by_position() {
     ours(&scratch, "dumpimage -T multi -p 1 -o part multi; cmp part Image").clean();
     ours(&scratch, "dumpimage -T flat_dt -p 4 -o part fit").exits(253);
     ours(&scratch, "dumpimage -T flat_dt -o fit fit").refuses("io");
+}
+
+#[test]
+fn a_name_that_leads_nowhere_stops_the_run_as_with_mkimage() {
+    for (path, members, rule) in [
+        ("/configurations/second", r#"fdt = "gone";"#, "missing-image"),
+        ("/configurations", r#"default = "gone";"#, "dangling-default"),
+    ] {
+        let scratch = crate::support::its::made_up("");
+        crate::support::its::change(&scratch, path, members);
+        scratch.mkfit("compat mkimage -f image.its image.itb").refuses(rule);
+        assert!(!scratch.path("image.itb").exists());
+    }
 }

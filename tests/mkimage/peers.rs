@@ -13,6 +13,8 @@ impl Pair {
     fn new(extra: &str) -> Self {
         let pair = Self([installed(extra), installed(extra)]);
         pair.0[1].shell("rm -r bin; mkimage -V").ok().omits("mkfit");
+        // With no DTB to align, the payloads lie where Debian's mkimage puts them.
+        pair.prepare("truncate -s %8 alpha.dtb beta.dtb");
         pair.prepare(
             "openssl req -batch -new -x509 -subj /CN=dev -key keys/dev.key -out keys/dev.crt",
         );
@@ -141,12 +143,15 @@ fn every_source_that_mkimage_takes_gives_its_tree_and_listing() {
     for source in cases.filter(|path| path.exists()).chain(entries("fixtures/shapes")) {
         let text = std::fs::read_to_string(&source).unwrap().replace("../payloads/", "");
         pair.0.iter().for_each(|scratch| scratch.write("case.its", &text));
-        if pair.replay_but("mkimage -f case.its out; mkimage -l out", &["Compatible:"]) {
+        // Debian's release still builds these, and 2026.10 does not.
+        if source.parent().unwrap().ends_with("default-names-no-configuration") {
+            ours(&pair.0[0], "mkimage -f case.its out").refuses("dangling-default");
+        } else if pair.replay_but("mkimage -f case.its out; mkimage -l out", &["Compatible:"]) {
             pair.same_trees("out", &source.to_string_lossy());
             built += 1;
         }
     }
-    assert!(built >= 40, "{built}");
+    assert!(built >= 39, "{built}");
 }
 
 #[test]
@@ -163,8 +168,8 @@ fn every_type_and_oddity_is_listed_alike() {
                  signature-2 {{ }}; }};"
         )
     });
-    let configurations = "first { kernel = \"kernel\", \"tee\"; firmware = \"firmware\"; fdt = \"flat_dt\", \"b\";
-        fpga = \"fpga\"; script = \"script\"; loadables = \"a\", \"b\"; hash-1 { algo = \"sha1\"; }; hash-2 { }; };
+    let configurations = "first { kernel = \"kernel\", \"tee\"; firmware = \"firmware\"; fdt = \"flat_dt\", \"novel\";
+        fpga = \"fpga\"; script = \"script\"; loadables = \"tee\", \"novel\"; hash-1 { algo = \"sha1\"; }; hash-2 { }; };
         second { loadables = \"\"; fdt; };";
     let source = its::source(&images.collect::<String>(), configurations);
     pair.0.iter().for_each(|scratch| scratch.write("odd.its", &source));

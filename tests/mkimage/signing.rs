@@ -94,6 +94,18 @@ fn options_fill_the_gaps_in_a_signature_node() {
 }
 
 #[test]
+fn only_a_node_that_waits_for_its_key_may_be_incomplete() {
+    let scratch = installed("");
+    edit(&scratch, "hash-1", "cipher { algo = \"aes128\"; }; hash-1");
+    ours(&scratch, "mkimage -f image.its out").warns("unknown-algorithm");
+    ours(&scratch, "mkimage -f image.its -k keys out").refuses("unknown-algorithm");
+    scratch.mkfit("build image.its --sign-later").refuses("unknown-algorithm");
+    let scratch = installed("");
+    edit(&scratch, "\"sha256\"", "\"sha257\"");
+    ours(&scratch, "mkimage -f image.its out").refuses("unknown-algorithm");
+}
+
+#[test]
 fn signatures_survive_a_new_layout_but_not_a_new_time() {
     let scratch = installed(SIGNATURE);
     ours(&scratch, "mkimage -f image.its -k keys out").clean();

@@ -64,14 +64,14 @@ fn the_usual_tools_and_mkfit_read_each_others_files() {
     for (algorithm, tool) in tools {
         scratch
             .mkfit(&format!(
-                "pack --kernel large --load 0x40400000 --compress {algorithm} -o out.itb"
+                "pack --kernel large --dtb alpha.dtb --load 0x40400000 --compress {algorithm} -o out.itb"
             ))
             .clean();
         scratch.write("packed", stored());
         scratch
             .shell(&format!("{tool} -dc <packed | cmp - large; {tool} -1 -c <large >theirs"))
             .ok();
-        scratch.mkfit("pack --kernel theirs --compress none -o out.itb").clean();
+        scratch.mkfit("pack --kernel theirs --dtb alpha.dtb --compress none -o out.itb").clean();
         assert!(stored() == kernel, "{tool}");
     }
     for (tool, cause) in [("lz4 -BD -B4", "linked"), ("lzop -F", "checksum")] {

@@ -34,9 +34,11 @@ fn architecture_compression_and_addresses_come_from_the_kernel() {
         ("Image.gz", "arm64 kernel_noload gzip", 0, 0),
         ("Image.zst --load 0x40400000", "arm64 kernel zstd", 0x4040_0000, 0x4040_0000),
         ("Image.xz --load 0x880200000", "arm64 kernel lzma", 0x8_8020_0000, 0x8_8020_0000),
-        ("Image-legacy.lz4", "arm64 kernel_noload lz4", 0, 0),
+        ("Image-legacy.lz4", "arm64 kernel_noload none", 0, 0),
+        ("Image-legacy.lz4 --load 0x40400000", "arm64 kernel lz4", 0x4040_0000, 0x4040_0000),
         ("Image.gz --compress none", "arm64 kernel_noload none", 0, 0),
-        ("vmlinuz.efi", "arm64 kernel_noload gzip", 0, 0),
+        ("vmlinuz.efi", "arm64 kernel_noload none", 0, 0),
+        ("vmlinuz.efi --load 0x40400000", "arm64 kernel gzip", 0x4040_0000, 0x4040_0000),
         ("vmlinux", "arm64 kernel_noload none", 0, 0),
         ("zImage", "arm kernel_noload none", 0, 0),
         ("uImage", "arm kernel none", wrapped_at, wrapped_at),
@@ -90,7 +92,27 @@ fn no_address_is_guessed() {
     pack(&scratch, "--kernel Image --dtb alpha.dtb --overlay rtc.dtbo").exits(2).says("--dtb-load");
     assert!(!scratch.path("out.itb").exists());
     pack(&scratch, "--kernel Image --dtb alpha.dtb").clean();
-    pack(&scratch, "--kernel Image --dtb alpha.dtb --compress gzip").warns("compressed-noload");
+    pack(&scratch, "--kernel Image --dtb alpha.dtb --compress gzip")
+        .warns("compressed-noload")
+        .says("before 2024.04");
+}
+
+#[test]
+fn overlays_are_never_compressed() {
+    let scratch = Scratch::with_payloads();
+    let places = "--load 0x40400000 --dtb-load 0x48000000 --compress gzip --emit-its out.its";
+    pack(
+        &scratch,
+        &format!("--kernel Image --dtb alpha.dtb eeprom.dtso --overlay rtc.dtbo {places}"),
+    )
+    .clean();
+    let image = scratch.read("out.itb");
+    let stored = |name| text(&image, &format!("/images/fdt-{name}"), "compression");
+    assert_eq!(["alpha", "eeprom", "rtc"].map(stored), ["gzip", "none", "none"]);
+    let by_the_user = r#"/include/ "out.its"
+        / { images { fdt-rtc { compression = "gzip"; mkfit,compress; }; }; };"#;
+    scratch.write("user.its", by_the_user);
+    scratch.mkfit("build user.its").warns("compressed-overlay").says("from 2025.04");
 }
 
 #[test]
@@ -106,13 +128,16 @@ fn each_board_gets_a_configuration_and_equal_dtbs_are_stored_once() {
     ] {
         scratch.write(format!("boards/{name}"), scratch.read(from));
     }
-    pack(&scratch, "--kernel Image --dtb boards --default alpha-2").clean();
+    pack(&scratch, "--kernel Image --dtb boards --default alpha-2")
+        .warns("overlay-without-load")
+        .says("before 2025.04")
+        .says("--dtb-load");
     let image = scratch.read("out.itb");
     assert_eq!(
         children(&image, "/configurations"),
         ["conf-alpha", "conf-my_board_2", "conf-alpha-2", "conf-rtc"]
     );
-    assert_eq!(children(&image, "/images"), ["kernel", "fdt-alpha", "fdt-my_board_2", "fdt-rtc"]);
+    assert_eq!(children(&image, "/images"), ["fdt-alpha", "fdt-my_board_2", "fdt-rtc", "kernel"]);
     assert_eq!(text(&image, "/configurations", "default"), "conf-alpha-2");
     let (board, dtb) = ("/configurations/conf-alpha-2", scratch.read("alpha.dtb"));
     assert_eq!(text(&image, board, "fdt"), "fdt-my_board_2");

@@ -1,6 +1,9 @@
 //! `pack`.
 
+mod addresses;
+mod bootloader;
 mod boots;
+mod families;
 mod images;
 mod initramfs;
 #[path = "../fallback/made_up.rs"]

@@ -117,3 +117,53 @@ fn ten_thousand_configurations_are_built_signed_and_read() {
         confined(&scratch, command).clean();
     }
 }
+
+#[test]
+fn work_goes_on_with_the_threads_that_can_start() {
+    let scratch = made_up("");
+    scratch.shell("head -c 9M /dev/zero >>Image; mkfit build image.its -o expected.itb").ok();
+    let commands =
+        "mkfit build image.its; cmp image.itb expected.itb; mkfit verify image.itb -j 100
+        mkfit compat mkimage -q -f image.its other.itb; mkfit compile alpha.dts beta.dts --out-dir boards
+        mkfit pack --kernel Image --dtb alpha.dtb --load 0x40400000 --compress zstd -o packed.itb";
+    // No thread can have so large a stack.
+    for cap in ["ulimit -v 1048576", "export RUST_MIN_STACK=999999999999999"] {
+        scratch
+            .shell(&format!(
+                "{cap}; export RAYON_NUM_THREADS=128 MALLOC_ARENA_MAX=1024; {commands}"
+            ))
+            .clean();
+    }
+}
+
+#[test]
+fn what_cannot_be_unpacked_is_refused_before_it_is_compressed() {
+    let scratch = made_up("");
+    scratch.shell("truncate -s 5G Image; mkdir root; truncate -s 3G root/init").ok();
+    for parts in [
+        "Image --compress lzma",
+        "Image --compress lz4 --loader barebox",
+        "zImage --initramfs root --compress-initramfs lzma",
+    ] {
+        let pack = format!("pack --dtb alpha.dtb --load 0x40400000 -o out --kernel {parts}");
+        scratch.shell(&format!("ulimit -t 10; mkfit {pack}")).refuses("limit").says("2 GiB");
+    }
+}
+
+#[test]
+fn mkfit_writes_nothing_that_it_would_not_read() {
+    let scratch = Scratch::with_payloads();
+    scratch.mkfit("compile alpha.dts --pad 300000000").refuses("limit");
+    for (length, code) in [(4096, 0), (4097, 1)] {
+        for member in ["{ }", "= <1>"] {
+            scratch
+                .write("long.dts", format!("/dts-v1/; / {{ {} {member}; }};", "a".repeat(length)));
+            scratch.mkfit("compile long.dts").exits(code);
+            scratch.mkfit("compat dtc -q -o long.dtb long.dts").exits(code);
+            scratch.mkfit("decompile long.dtb").ok();
+        }
+        let parts = vec!["boot.cmd"; length].join(":");
+        scratch.mkfit(&format!("compat mkimage -T multi -C none -d {parts} many.img")).exits(code);
+        scratch.mkfit("inspect many.img").ok();
+    }
+}

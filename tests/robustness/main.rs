@@ -5,4 +5,6 @@ mod support;
 
 mod faults;
 mod limits;
+mod lookalikes;
+mod lost_work;
 mod text;

@@ -126,3 +126,27 @@ fn a_source_as_people_save_it_gives_the_clean_image() {
         .exits(2)
         .says("0x40400000");
 }
+
+#[test]
+fn every_kind_of_text_file_may_have_a_byte_order_mark() {
+    let scratch = made_up("");
+    scratch.write("weak.its", scratch.text("image.its").replace("sha256", "crc32"));
+    scratch.mkfit("check weak.its --baseline known.json").ok();
+    let binding = "$id: http://devicetree.org/schemas/uart.yaml#\nproperties:\n  compatible:\n    const: example,uart\nrequired: [example-speed]\n";
+    scratch.shell("mkdir bindings").ok();
+    let baseline = scratch.text("known.json");
+    let encodings: [fn(&str) -> Vec<u8>; 3] = [
+        |text| text.into(),
+        |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ];
+    for encode in encodings {
+        let save = |name: &str, text: &str| scratch.write(name, encode(&format!("\u{feff}{text}")));
+        save("known.json", &baseline);
+        scratch.mkfit("check weak.its --baseline known.json --strict").ok().omits("weak-hash");
+        save(".config", "CONFIG_SYS_BOOTM_LEN=0x1000\nCONFIG_FIT=y\n");
+        scratch.mkfit("check image.its --uboot-config .config").says("kernel-too-large");
+        save("bindings/uart.yaml", binding);
+        scratch.mkfit("check alpha.dts --bindings bindings").says("`example-speed` is required");
+    }
+}

@@ -3,8 +3,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod control;
+mod inputs;
 mod keys;
 mod peers;
+mod rotation;
+mod secrets;
 mod sign;
 mod verify;
 
@@ -30,4 +34,10 @@ fn edit(scratch: &Scratch, old: &str, new: &str) {
     let text = scratch.text("image.its");
     assert!(text.contains(old), "{old}");
     scratch.write("image.its", text.replace(old, new));
+}
+
+fn edit_control(scratch: &Scratch, addition: &str) {
+    scratch.mkfit("decompile control.dtb -o control.dts").clean();
+    scratch.write("control.dts", scratch.text("control.dts") + addition);
+    scratch.mkfit("compile control.dts -o control.dtb").ok();
 }

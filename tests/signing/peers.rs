@@ -1,6 +1,6 @@
 //! Beside mkimage, OpenSSL and SoftHSM, and on a real U-Boot.
 
-use crate::support::its::{self, damage, flatten, patch};
+use crate::support::its::{self, damage, flatten};
 use crate::support::Scratch;
 use crate::{edit, signature, usual, with_keys};
 
@@ -32,12 +32,7 @@ fn uboot_boots_our_signature_and_refuses_changes() {
     boot("damaged.itb", "control.dtb", "")
         .exits(1)
         .says("Bad hash value for 'hash-1' hash node in 'ramdisk' image node");
-    patch(
-        &scratch,
-        "swapped.itb",
-        b"fdt-a\0\0\0\0\0\0\x03\0\0\0\x08",
-        b"fdt-b\0\0\0\0\0\0\x03\0\0\0\x08",
-    );
+    scratch.run("fdtput", "-ts swapped.itb /configurations/first fdt fdt-b").ok();
     boot("swapped.itb", "control.dtb", "").exits(1).says(refusal);
     scratch.mkfit("verify swapped.itb --key control.dtb").refuses("bad-signature");
     boot("image.itb", "other-control.dtb", "").exits(1).says(refusal);
@@ -119,15 +114,18 @@ fn mkimages_default_leaves_the_ramdisk_out_and_its_signatures_survive_ours() {
         .refuses("image-not-covered")
         .says("leaves out `ramdisk`");
     scratch.mkfit("verify image.itb").warns("sign-images-incomplete");
-    scratch.shell("mkfit sign image.itb -k keys; mkfit verify image.itb --key dev.pub").clean();
+    // mkimage aligns no DTB, and signing keeps its layout.
+    let mkfit = |words: &str| scratch.mkfit(&format!("{words} --allow misaligned-dtb"));
+    mkfit("sign image.itb -k keys").clean();
+    mkfit("verify image.itb --key dev.pub").clean();
 
     for layout in ["", "-E -B 200"] {
         scratch
             .write("image.its", its::two_boards(its::MADE_UP, &usual()).replacen(&usual(), "", 1));
         scratch.run("mkimage", &format!("{layout} -f image.its -k keys image.itb")).ok();
-        scratch.mkfit("sign image.itb -k others --config first").clean();
-        scratch.mkfit("verify image.itb --key dev.pub --config second").clean();
-        scratch.mkfit("verify image.itb --key other.pub --config first").clean();
+        mkfit("sign image.itb -k others --config first").clean();
+        mkfit("verify image.itb --key dev.pub --config second").clean();
+        mkfit("verify image.itb --key other.pub --config first").clean();
     }
 }
 
@@ -250,6 +248,12 @@ fn a_token_signs() {
     shell("mkfit build image.its -k keys -o file.itb; MKFIT_PIN=271828 mkfit build image.its -k pkcs11:token=release; cmp image.itb file.itb").clean();
     shell("mkfit build image.its --key 'pkcs11:id=%01?pin-value=271828' --pss -K control.dtb; mkfit verify image.itb --key control.dtb --key dev.pub").clean().says("pss");
     shell("MKFIT_PIN=271828 mkfit build image.its --key 'pkcs11:object=curve' --algo sha384,ecdsa384; mkfit verify image.itb --key curve.pem").clean();
+    scratch.write("pin.txt", "271828\n");
+    shell(
+        "mkfit build image.its -k 'pkcs11:token=release?pin-source=file:pin.txt' --depfile image.d",
+    )
+    .clean();
+    assert!(scratch.text("image.d").contains(" pin.txt"));
     shell("mkfit build image.its -k 'pkcs11:token=release;pin-value=161803'")
         .refuses("unusable-key")
         .says("refuses this PIN")
@@ -258,4 +262,38 @@ fn a_token_signs() {
         .refuses("unusable-key")
         .says("MKFIT_PIN");
     shell("MKFIT_PIN=271828 mkfit build image.its --key pkcs11:object=gone").refuses("missing-key");
+
+    shell("softhsm2-util --import keys/dev.key --token release --label 'R&D' --id 03 --pin 271828")
+        .ok();
+    let build =
+        |uri: &str| shell(&format!("mkfit build image.its --key-name dev --key \"pkcs11:{uri}\""));
+    build("object=R&D;library-manufacturer=SoftHSM?pin-source=file://$PWD/pin.txt").clean();
+    build("object=dev?module-name=softhsm2&pin-source=file://localhost$PWD/pin.txt").clean();
+    for other in ["slot-description", "slot-manufacturer", "library-description", "library-version"]
+    {
+        build(&format!("object=dev;{other}=nothing?pin-value=271828"))
+            .refuses("unusable-key")
+            .says("fit");
+    }
+    build("object=dev?module-name=nothing&pin-value=271828")
+        .refuses("unusable-key")
+        .says("libnothing.so");
+    build("object=dev?pin-source=271828").refuses("unusable-key").omits("271828");
+}
+
+#[test]
+#[ignore = "needs openssl"]
+fn keys_that_openssl_locks_with_triple_des_open() {
+    let scratch = with_keys(&usual());
+    for command in [
+        "req -x509 -newkey rsa:2048 -subj /CN=dev -out dev.crt -keyout",
+        "pkcs8 -topk8 -v2 des3 -in keys/dev.key -out",
+        "rsa -des3 -traditional -in keys/dev.key -out",
+    ] {
+        scratch.run("openssl", &format!("{command} locked.key -passout pass:sesame")).ok();
+        scratch.shell("MKFIT_PASSPHRASE=sesame mkfit build image.its --key locked.key").clean();
+        scratch
+            .shell("MKFIT_PASSPHRASE=barley mkfit build image.its --key locked.key")
+            .refuses("unusable-key");
+    }
 }

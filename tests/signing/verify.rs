@@ -1,12 +1,5 @@
 use crate::support::its::{self, find, flatten, patch};
-use crate::support::Scratch;
-use crate::{edit, signature, usual, with_keys};
-
-fn edit_control(scratch: &Scratch, addition: &str) {
-    scratch.mkfit("decompile control.dtb -o control.dts").clean();
-    scratch.write("control.dts", scratch.text("control.dts") + addition);
-    scratch.mkfit("compile control.dts -o control.dtb").ok();
-}
+use crate::{edit, edit_control, signature, usual, with_keys};
 
 #[test]
 fn without_a_key_it_says_that_nothing_was_checked() {
@@ -120,8 +113,8 @@ fn no_changed_byte_passes_unless_nothing_covered_changed() {
     let scratch = with_keys("");
     scratch.write("tiny", b"\x01\x02a payload");
     let images = its::image("one", "tiny", "firmware", "load = <0x1000>;")
-        + &its::image("two", "tiny", "filesystem", "");
-    let configuration = "first { firmware = \"one\"; loadables = \"two\"; signature { algo = \"sha256,rsa2048\"; key-name-hint = \"dev\"; }; };";
+        + &its::image("two", "tiny", "filesystem", "load = <0x2000>;");
+    let configuration = "first { description = \"A board\"; firmware = \"one\"; loadables = \"two\"; signature { algo = \"sha256,rsa2048\"; key-name-hint = \"dev\"; }; };";
     scratch.write("image.its", its::source(&images, configuration));
     for layout in ["", "--external"] {
         scratch.mkfit(&format!("build image.its -k keys {layout}")).clean();
@@ -159,4 +152,63 @@ fn no_changed_byte_passes_unless_nothing_covered_changed() {
         }
         assert!(refused > good.len() * 2 / 3, "{refused} of {}", good.len());
     }
+}
+
+#[test]
+fn a_hash_that_u_boot_skips_protects_nothing() {
+    let scratch = with_keys(&usual());
+    let mark = |property: &str| its::change(&scratch, "/images/kernel/hash-1", property);
+    mark("uboot-ignore = <0>; ignore = <1>;");
+    scratch.mkfit("build image.its -k keys").ok();
+    scratch.mkfit("verify image.itb --key dev.pub").ok();
+    mark("uboot-ignore = <2>;");
+    scratch.mkfit("build image.its -k keys").refuses("missing-hash").says("uboot-ignore");
+    scratch.mkfit("build image.its -k keys --allow missing-hash").ok();
+    let verify = scratch.mkfit("verify image.itb --key dev.pub --allow missing-hash");
+    verify.refuses("image-not-covered").says("uboot-ignore");
+}
+
+#[test]
+fn a_signed_structure_ends_with_its_end_token() {
+    for (extra, flags, code) in [(usual(), "-k keys", 1), (String::new(), "", 0)] {
+        let scratch = with_keys(&extra);
+        scratch.mkfit(&format!("build image.its {flags}")).clean();
+        let mut bytes = scratch.read("image.itb");
+        let size = u32::from_be_bytes(bytes[36..40].try_into().unwrap());
+        bytes[36..40].copy_from_slice(&(size + 4).to_be_bytes());
+        scratch.write("image.itb", bytes);
+        scratch.mkfit("verify image.itb").exits(code);
+    }
+}
+
+#[test]
+fn two_images_may_share_one_range() {
+    let scratch = with_keys(&usual());
+    edit(&scratch, "beta.dtb", "alpha.dtb");
+    scratch.mkfit("build image.its -E --sign-later").ok();
+    let offset = |image: &str| {
+        flatten(&scratch.read("image.itb"))[&format!("/images/{image}:data-offset")].clone()
+    };
+    let mut bytes = scratch.read("image.itb");
+    let node = find(&bytes, b"\x01fdt-b\0");
+    let place = node + find(&bytes[node..], &offset("fdt-b"));
+    bytes[place..place + 4].copy_from_slice(&offset("fdt-a"));
+    scratch.write("image.itb", bytes);
+    scratch.mkfit("sign image.itb -k keys").ok();
+    assert_eq!(offset("fdt-a"), offset("fdt-b"));
+    scratch.mkfit("verify image.itb --key dev.pub").ok();
+    scratch.mkfit("extract image.itb -o parts").ok();
+    assert_eq!(scratch.read("parts/fdt-b"), scratch.read("alpha.dtb"));
+}
+
+#[test]
+fn the_stand_in_names_the_key_that_it_misses() {
+    let scratch = with_keys(&usual());
+    scratch.mkfit("build image.its -k keys -K control.dtb").clean();
+    let check = || scratch.mkfit("compat fit_check_sign -f image.itb -k control.dtb");
+    check().ok().omits("Failed");
+    patch(&scratch, "image.itb", b"Test", b"Best");
+    check().exits(1).says("Failed to verify required signature 'key-dev'");
+    scratch.write("image.itb", &scratch.read("image.itb")[..900]);
+    check().refuses("malformed").says("Failed to verify required signature 'key-dev'");
 }

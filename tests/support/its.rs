@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::blob::{nodes, Node};
 use super::{corpus, Scratch};
 
 /// An image node; `rest` holds its other properties, and any children before its hash.
@@ -51,6 +52,22 @@ pub fn made_up(extra: &str) -> Scratch {
     scratch
 }
 
+/// Adds to the node of `image.its` at this path.
+pub fn change(scratch: &Scratch, path: &str, members: &str) {
+    let source = scratch.text("image.its");
+    scratch.write("image.its", format!("{source}&{{{path}}} {{ {members} }};\n"));
+}
+
+/// Writes a `.config` of this release for an arm64 board with FITs, and these further options.
+pub fn uboot_config(scratch: &Scratch, release: &str, options: &str) {
+    let line =
+        |option: &str| format!("CONFIG_{option}{}\n", if option.contains('=') { "" } else { "=y" });
+    let lines: String =
+        format!("ARM64 FIT SHA256 GZIP CMD_BOOTI {options}").split_whitespace().map(line).collect();
+    scratch
+        .write(".config", format!("#\n# Generated\n# U-Boot {release} Configuration\n#\n{lines}"));
+}
+
 /// Debian's arm64 kernel and initramfs, QEMU's `control.dtb`, and an `image.its` that boots on it.
 pub fn real(extra: &str) -> Scratch {
     let (scratch, folder) =
@@ -65,16 +82,13 @@ pub fn real(extra: &str) -> Scratch {
 
 /// Every node and property by path, whatever the order.
 pub fn flatten(blob: &[u8]) -> BTreeMap<String, Vec<u8>> {
-    fn visit(node: fdt::node::FdtNode, path: &str, all: &mut BTreeMap<String, Vec<u8>>) {
-        all.insert(format!("{path}/"), Vec::new());
-        all.extend(
-            node.properties()
-                .map(|property| (format!("{path}:{}", property.name), property.value.to_vec())),
-        );
-        node.children().for_each(|child| visit(child, &format!("{path}/{}", child.name), all));
-    }
     let mut all = BTreeMap::new();
-    visit(fdt::Fdt::new(blob).unwrap().find_node("/").unwrap(), "", &mut all);
+    for Node { path, properties } in nodes(blob) {
+        all.insert(format!("{path}/"), Vec::new());
+        for (name, value) in properties {
+            all.insert(format!("{path}:{name}"), blob[value].to_vec());
+        }
+    }
     all
 }
 

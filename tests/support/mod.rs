@@ -3,6 +3,7 @@
 // Each test file uses its own part of this.
 #![allow(dead_code)]
 
+pub mod blob;
 pub mod its;
 pub mod keys;
 
@@ -29,6 +30,12 @@ pub fn payload(name: &str) -> PathBuf {
 pub fn corpus(kind: &str, which: &str) -> PathBuf {
     let _alone = lock("corpus");
     Run::of(Command::new(project("scripts/corpus")).args([kind, which])).ok().stdout.trim().into()
+}
+
+/// A real loader from Debian's packages, such as `loader("u-boot", "newest")`.
+pub fn loader(kind: &str, which: &str) -> PathBuf {
+    let _alone = lock("corpus");
+    Run::of(Command::new(project("scripts/loaders")).args([kind, which])).ok().stdout.trim().into()
 }
 
 /// A program from a package that `scripts/install-peers` puts in the cache, such as `peer("dtc", "fdtoverlay")`.

@@ -1,118 +1,130 @@
 //! Properties that must be there, and the shapes of their values.
 
 use super::context::Context;
-use super::spelling::slip_for;
-use crate::boot::ImageType;
-use crate::diagnostic::{Finding, Result, Rule};
-use crate::fit::format::{DATA, DATA_OFFSET, DATA_POSITION, DM_VERITY, SOURCE, TIMESTAMP};
-use crate::fit::{Image, Role};
-use crate::tree::{NodeId, Value};
+use super::vocabulary::misspelling_of;
+use crate::boot::{Behaviour, Loader, Part, Role};
+use crate::content::ImageType;
+use crate::diagnostic::{Advice, Finding, Rule};
+use crate::fit::format::{
+    DATA, DATA_OFFSET, DATA_POSITION, IMAGE_DATA, INITRAMFS, SOURCE, TIMESTAMP,
+};
+use crate::fit::{Configuration, Image};
+use crate::tree::{Node, NodeId, Tree, Value};
 
-pub static UNSUPPORTED_NODE: Rule = Rule::fatal(
-    "unsupported-node",
-    "The source asks for work that mkfit does not do, such as `dm-verity`, or places data itself with `data-offset` or `data-position`. Copying that through would give an image that is not what its source says.",
-);
-
-pub fn unsupported_node(context: &mut Context) -> Result<()> {
-    let (tree, built) = (context.tree, context.subject.built);
-    for image in context.images().filter(|_| !built) {
-        // One that another tool has finished is only data now.
-        let asks = |&&child: &&NodeId| {
-            tree[child].name.starts_with(DM_VERITY) && tree[child].stored.is_none()
-        };
-        for &child in image.node.children().iter().filter(asks) {
-            context.add(tree.finding(
-                &UNSUPPORTED_NODE,
-                child,
-                format!(
-                    "image `{}` asks for {DM_VERITY}, which mkfit does not compute",
-                    image.name
-                ),
-            ));
-        }
+pub fn unsupported_node(context: &mut Context) {
+    if context.subject.built {
+        return;
+    }
+    for image in context.images() {
         for property in
             [DATA_OFFSET, DATA_POSITION].into_iter().filter(|property| image.node.has(property))
         {
             let finding = context.about(
-                &UNSUPPORTED_NODE,
+                Rule::UnsupportedNode,
                 image,
                 property,
                 format!("sets `{property}` itself"),
             );
-            context.add(
-                finding.help("give `data`, and place it with --external, --align or --position"),
-            );
+            context.add(finding.help("give `data` instead").advise(Advice::ChooseLayout));
         }
     }
-    Ok(())
 }
 
-pub static MISSING_PROPERTY: Rule = Rule::error(
-    "missing-property",
-    "A node lacks a property that its type needs. It is an error where U-Boot stops: the root's `description`; `data`; a kernel's `type`, `arch`, `os`, `compression`, `load` and `entry`; a ramdisk's `os`. It is a warning where only some loaders mind.",
-)
-.console("Can't get image load address!");
-
-/// The properties that an image needs, each with whether `bootm` stops without it.
-pub(super) fn needs(context: &Context, image: Image) -> Vec<(&'static str, bool)> {
-    let mut needs = vec![("type", context.is_essential(image))];
-    if ![DATA_OFFSET, DATA_POSITION, SOURCE].iter().any(|other| image.node.has(other)) {
+/// The properties that an image needs, each with whether its loader surely stops without it.
+pub(super) fn required_properties(context: &Context, image: Image) -> Vec<(&'static str, bool)> {
+    let (part, target) = (context.part(image), context.target);
+    let mut needs = Vec::new();
+    let in_its_place = [DATA_OFFSET, DATA_POSITION, IMAGE_DATA, SOURCE, INITRAMFS];
+    if !in_its_place.iter().any(|other| image.node.has(other)) {
         needs.push((DATA, true));
     }
-    let placed = [Role::Firmware, Role::Standalone, Role::Loadable]
-        .into_iter()
-        .any(|role| context.has_role(image, role));
-    match image.kind() {
-        _ if context.is_started(image) => {
-            needs.extend(["arch", "os", "compression", "load", "entry"].map(|name| (name, true)))
+    if target.is_barebox() {
+        needs.push(("type", part.is_essential()));
+    }
+    if !target.uses_bootm() {
+        return needs;
+    }
+    needs.insert(0, ("type", part.is_essential() || part.bootm_loads_as(Role::Loadable)));
+    if part.is_started() {
+        needs.extend(["arch", "os", "compression"].map(|name| (name, true)));
+        let (is_noload, waives) =
+            (part.is(ImageType::KernelNoload), Behaviour::NoloadNeedsNoAddress);
+        if !(is_noload && target.surely_has(waives)) {
+            needs.extend(
+                ["load", "entry"].map(|name| (name, !(is_noload && target.may_have(waives)))),
+            );
         }
-        Some(ImageType::Ramdisk) => {
-            needs.extend([("os", context.bootm_loads(image, Role::Ramdisk)), ("arch", false)])
-        }
-        Some(ImageType::FlatDt) if context.bootm_loads(image, Role::Fdt) => {
-            needs.push(("arch", false))
-        }
-        Some(ImageType::X86Setup) => needs.push(("load", context.bootm_loads(image, Role::Setup))),
-        Some(
-            ImageType::Firmware
-            | ImageType::Standalone
-            | ImageType::Tee
-            | ImageType::TfaBl31
-            | ImageType::Kernel,
-        ) if placed => needs.push(("load", false)),
-        _ => {}
+    } else if part.is(ImageType::Ramdisk) {
+        needs.push(("os", part.bootm_loads_as(Role::Ramdisk)));
+    } else if part.is(ImageType::X86Setup) {
+        needs.push(("load", part.bootm_loads_as(Role::Setup)));
+    } else if part.bootm_loads_as(Role::Loadable) && is_code(part) {
+        needs.push(("load", false));
     }
     needs
 }
 
-pub fn missing_property(context: &mut Context) -> Result<()> {
-    let tree = context.tree;
-    let lacks = |node: NodeId, property: &str, subject: &str| -> Finding {
-        match slip_for(&tree[node], property) {
-            Some(slip) => tree
-                .finding_at(&MISSING_PROPERTY, node, slip, format!("{subject} has no `{property}`; it has `{slip}`, which U-Boot does not know"))
-                .help(format!("did you mean `{property}`?")),
-            None => tree.finding(&MISSING_PROPERTY, node, format!("{subject} has no `{property}`")).help(advice(property)),
-        }
-    };
-    if !tree.root().has("description") {
-        context.add(lacks(NodeId::ROOT, "description", "the root node"));
-    }
-    if context.subject.built && !tree.root().has(TIMESTAMP) {
-        context.add_graded(false, lacks(NodeId::ROOT, TIMESTAMP, "the root node"));
-    }
-    for image in context.images() {
-        for (property, stops) in
-            needs(context, image).into_iter().filter(|(property, _)| !image.node.has(property))
-        {
-            context
-                .add_graded(stops, lacks(image.id, property, &format!("image `{}`", image.name)));
-        }
-    }
-    Ok(())
+fn is_code(part: &Part) -> bool {
+    use ImageType::{Firmware, Kernel, Standalone, Tee, TfaBl31};
+    matches!(part.labels.kind, Some(Firmware | Standalone | Tee | TfaBl31 | Kernel))
 }
 
-fn advice(property: &str) -> &'static str {
+pub fn missing_property(context: &mut Context) {
+    let tree = context.tree;
+    let lacks = |node: NodeId, property: &str, subject: &str| -> Finding {
+        match misspelling_of(&tree[node], property) {
+            Some(misspelt) => tree
+                .finding_at(Rule::MissingProperty, node, misspelt, format!("{subject} has no `{property}`; it has `{misspelt}`, which U-Boot does not know"))
+                .help(format!("did you mean `{property}`?")),
+            None => tree.finding(Rule::MissingProperty, node, format!("{subject} has no `{property}`")).help(how_to_add(property)),
+        }
+        .about(property)
+    };
+    let is_for_bootm = context.target.uses_bootm();
+    if !tree.root().has("description") {
+        context.add(lacks(NodeId::ROOT, "description", "the root node").certain(is_for_bootm));
+    }
+    if context.subject.built && is_for_bootm && !tree.root().has(TIMESTAMP) {
+        context.add(lacks(NodeId::ROOT, TIMESTAMP, "the root node").certain(false));
+    }
+    for image in context.images() {
+        for (property, stops) in required_properties(context, image)
+            .into_iter()
+            .filter(|(property, _)| !image.node.has(property))
+        {
+            let mut finding =
+                lacks(image.id, property, &format!("image `{}`", image.name)).certain(stops);
+            if !stops && image.kind() == Some(ImageType::KernelNoload) {
+                finding = finding.help(format!(
+                    "U-Boot before {} stops without it",
+                    Behaviour::NoloadNeedsNoAddress.since()
+                ));
+            }
+            context.add(finding);
+        }
+    }
+    // SPL goes through the configurations by their descriptions, and stops at the first that has none.
+    for (index, (configuration, plan)) in
+        context.configurations().zip(&context.file.plans).enumerate()
+    {
+        let is_for_spl = context.target.loader_of(context.file.format, plan) == Some(Loader::Spl);
+        if is_for_spl && !configuration.node.has("description") {
+            let message = format!(
+                "configuration `{}` has no `description`, by which SPL picks it",
+                configuration.name
+            );
+            let finding =
+                tree.finding_at(Rule::MissingProperty, configuration.id, "description", message);
+            context.add(
+                finding
+                    .certain(index == 0)
+                    .help("add one, usually its DTB's file name without `.dtb`"),
+            );
+        }
+    }
+}
+
+fn how_to_add(property: &str) -> &'static str {
     match property {
         "description" => "add `description = \"…\";`, without which U-Boot refuses the whole file",
         "data" => "add `data = /incbin/(\"FILE\");`",
@@ -128,13 +140,7 @@ fn advice(property: &str) -> &'static str {
     }
 }
 
-pub static MISSING_DESCRIPTION: Rule = Rule::warning(
-    "missing-description",
-    "The specification wants a `description` in every image and configuration. `bootm` only prints it, but SPL chooses a configuration by it.",
-)
-.off_by_default();
-
-pub fn missing_description(context: &mut Context) -> Result<()> {
+pub fn missing_description(context: &mut Context) {
     let tree = context.tree;
     let nodes = context
         .images()
@@ -142,19 +148,12 @@ pub fn missing_description(context: &mut Context) -> Result<()> {
         .chain(context.configurations().map(|configuration| configuration.id));
     for node in nodes.filter(|&node| !tree[node].has("description")) {
         context.add(tree.finding(
-            &MISSING_DESCRIPTION,
+            Rule::MissingDescription,
             node,
             format!("`{}` has no `description`", tree[node].name),
         ));
     }
-    Ok(())
 }
-
-pub static WRONG_VALUE_TYPE: Rule = Rule::error(
-    "wrong-value-type",
-    "A property's value has the wrong shape, such as an address in quotes or a reference where an image's name belongs. U-Boot reads the bytes as the type that it expects.",
-)
-.console("Unsupported load address size");
 
 fn is_text(value: &Value) -> bool {
     let printable = |string: &[u8]| string.iter().all(|&byte| byte >= b' ');
@@ -164,69 +163,82 @@ fn is_text(value: &Value) -> bool {
     })
 }
 
-pub fn wrong_value_type(context: &mut Context) -> Result<()> {
-    let tree = context.tree;
-    let wrong = |node: NodeId, property: &str, wanted: &str| {
-        let name = if node == NodeId::ROOT {
-            "the root node".into()
-        } else {
-            format!("`{}`", tree[node].name)
-        };
-        tree.finding_at(
-            &WRONG_VALUE_TYPE,
-            node,
-            property,
-            format!("`{property}` of {name} must be {wanted}"),
-        )
+fn is_not_text(node: &Node, property: &str) -> bool {
+    node.value(property).is_some_and(|value| !is_text(value))
+}
+
+fn must_be(tree: &Tree, node: NodeId, property: &str, wanted: &str) -> Finding {
+    let name = if node == NodeId::ROOT {
+        "the root node".into()
+    } else {
+        format!("`{}`", tree[node].name)
     };
-    let not_text = |node: NodeId, property: &str| {
-        tree[node].value(property).is_some_and(|value| !is_text(value))
-    };
-    if tree.root().has("#address-cells")
-        && !matches!(tree.root().cell("#address-cells"), Some(1 | 2))
-    {
-        context.add_graded(false, wrong(NodeId::ROOT, "#address-cells", "<1> or <2>"));
+    let message = format!("`{property}` of {name} must be {wanted}");
+    tree.finding_at(Rule::WrongValueType, node, property, message)
+}
+
+pub fn wrong_value_type(context: &mut Context) {
+    let (tree, root) = (context.tree, context.tree.root());
+    if root.has("#address-cells") && !matches!(root.cell("#address-cells"), Some(1 | 2)) {
+        context.add(must_be(tree, NodeId::ROOT, "#address-cells", "<1> or <2>").certain(false));
     }
-    if let Some(node) = context.fit.configurations_node.filter(|&node| not_text(node, "default")) {
-        context.add(wrong(node, "default", "a configuration's name in quotes"));
+    let configurations = context.fit.configurations_node;
+    if let Some(node) = configurations.filter(|&node| is_not_text(&tree[node], "default")) {
+        context.add(must_be(tree, node, "default", "a configuration's name in quotes"));
     }
     for image in context.images() {
-        for property in ["type", "arch", "os", "compression"]
-            .into_iter()
-            .filter(|property| not_text(image.id, property))
-        {
-            context.add(wrong(image.id, property, "a string"));
-        }
-        for (property, address) in [("load", image.load()), ("entry", image.entry())] {
-            if let (Some(value), None) = (image.node.value(property), address) {
-                let help = match value.as_str().filter(|_| is_text(value)) {
-                    Some(text) => format!("write `{property} = <{text}>;`, without quotes"),
-                    None => format!("it has {} bytes; write `{property} = <0x…>;`, or two cells for a 64-bit address", value.len()),
-                };
-                context.add(wrong(image.id, property, "an address of one or two cells").help(help));
-            }
-        }
+        value_types_of_image(context, image);
     }
     for configuration in context.configurations() {
-        for role in Role::ALL {
-            let property = role.property();
-            if tree[configuration.id]
-                .value(property)
-                .is_some_and(|value| !value.is_empty() && !is_text(value))
-            {
-                context.add(wrong(configuration.id, property, "the name of an image, in quotes"));
-            } else if matches!(role, Role::Kernel | Role::Ramdisk | Role::Setup)
-                && configuration.names(role).count() > 1
-            {
-                context.add_graded(
-                    false,
-                    wrong(configuration.id, property, "one name: U-Boot loads only the first"),
-                );
-            }
-        }
-        if not_text(configuration.id, "compatible") {
-            context.add(wrong(configuration.id, "compatible", "a list of strings"));
+        value_types_of_configuration(context, configuration);
+    }
+}
+
+fn value_types_of_image(context: &mut Context, image: Image) {
+    let tree = context.tree;
+    for property in ["type", "arch", "os", "compression"] {
+        if is_not_text(image.node, property) {
+            context.add(must_be(tree, image.id, property, "a string"));
         }
     }
-    Ok(())
+    for (property, address) in [("load", image.load()), ("entry", image.entry())] {
+        let (Some(value), None) = (image.node.value(property), address) else { continue };
+        let help = match value.as_str() {
+            Some(text) if is_text(value) => {
+                format!("write `{property} = <{text}>;`, without quotes")
+            }
+            _ => format!(
+                "it has {} bytes; write `{property} = <0x…>;`, or two cells for a 64-bit address",
+                value.len()
+            ),
+        };
+        context.add(must_be(tree, image.id, property, "an address of one or two cells").help(help));
+    }
+}
+
+fn value_types_of_configuration(context: &mut Context, configuration: Configuration) {
+    let (tree, node) = (context.tree, configuration.node);
+    let wrong = |property, wanted| must_be(tree, configuration.id, property, wanted);
+    for role in Role::ALL {
+        let property = role.property();
+        let takes_one = matches!(role, Role::Kernel | Role::Ramdisk | Role::Setup);
+        if node.value(property).is_some_and(|value| !value.is_empty() && !is_text(value)) {
+            context.add(wrong(property, "the name of an image, in quotes"));
+        } else if takes_one && configuration.names(role).count() > 1 {
+            context.add(wrong(property, "one name: U-Boot loads only the first").certain(false));
+        }
+    }
+    let loadables = Role::Loadable.property();
+    if configuration.has_kernel()
+        && context.target.uses_bootm()
+        && node.strings(loadables).any(str::is_empty)
+    {
+        context.add(
+            wrong(loadables, "names of images: `bootm` stops at an empty one")
+                .help("leave the property out"),
+        );
+    }
+    if is_not_text(node, "compatible") {
+        context.add(wrong("compatible", "a list of strings"));
+    }
 }

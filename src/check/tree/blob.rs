@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::Checker;
+use crate::diagnostic::Rule;
 use crate::dts::names::{node_name_fault, property_name_fault};
-use crate::dts::rules::*;
 use crate::tree::{is_phandle, NodeId, Property};
 
 pub fn check(checker: &mut Checker) {
@@ -16,7 +16,7 @@ pub fn check(checker: &mut Checker) {
             match properties.insert(property.name.as_str(), node) {
                 Some(last) if last == node => {
                     checker.flag_property(
-                        &DUPLICATE_PROPERTY_NAMES,
+                        Rule::DuplicatePropertyNames,
                         node,
                         property,
                         "is there twice",
@@ -33,7 +33,11 @@ pub fn check(checker: &mut Checker) {
         for &child in tree[node].children() {
             let name = tree[child].name.as_str();
             if children.insert(name, node) == Some(node) {
-                checker.flag(&DUPLICATE_NODE_NAMES, child, format_args!("duplicate node `{name}`"));
+                checker.flag(
+                    Rule::DuplicateNodeNames,
+                    child,
+                    format_args!("duplicate node `{name}`"),
+                );
             } else if let Some((rule, message)) = node_name_fault(name) {
                 checker.flag(rule, child, message);
             }
@@ -52,11 +56,14 @@ pub fn check(checker: &mut Checker) {
 
 fn name(checker: &mut Checker, node: NodeId, property: &Property) {
     match property.value.as_str() {
-        None => checker.flag_property(&NAME_IS_STRING, node, property, "is not one string"),
+        None => checker.flag_property(Rule::NameIsString, node, property, "is not one string"),
         Some(name) if name == checker.facts(node).base_name => {}
-        Some(_) => {
-            checker.flag_property(&NAME_PROPERTIES, node, property, "differs from the node's name")
-        }
+        Some(_) => checker.flag_property(
+            Rule::NameProperties,
+            node,
+            property,
+            "differs from the node's name",
+        ),
     }
 }
 
@@ -72,5 +79,5 @@ fn phandle(checker: &mut Checker, node: NodeId, property: &Property) {
             None => return,
         },
     };
-    checker.flag_property(&EXPLICIT_PHANDLES, node, property, problem);
+    checker.flag_property(Rule::ExplicitPhandles, node, property, problem);
 }

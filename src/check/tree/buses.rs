@@ -1,60 +1,14 @@
 //! PCI, simple, I2C and SPI buses, and the addresses of their children.
 
-use super::addresses::has_sound_reg;
+use std::ops::RangeInclusive;
+
+use super::addresses::sound_reg;
 use super::checker::{Checker, Facts};
 use crate::diagnostic::Rule;
 use crate::tree::{NodeId, Property};
 
-pub static PCI_BRIDGE: Rule = Rule::warning(
-    "pci_bridge",
-    "A node with `device_type = \"pci\"` is not named `pci` or `pcie`, lacks `ranges`, has cell counts other than 3 and 2, or has an impossible `bus-range`.",
-);
-pub static PCI_DEVICE_REG: Rule = Rule::warning(
-    "pci_device_reg",
-    "A PCI device's `reg` does not begin with its configuration space, or its unit address is not that device and function.",
-);
-pub static PCI_DEVICE_BUS_NUM: Rule = Rule::warning(
-    "pci_device_bus_num",
-    "A PCI device's `reg` names a bus outside its bridge's `bus-range`.",
-);
-pub static SIMPLE_BUS_BRIDGE: Rule = Rule::warning(
-    "simple_bus_bridge",
-    "Reports nothing itself. Turning it off turns off simple_bus_reg and unit_address_format.",
-);
-pub static SIMPLE_BUS_REG: Rule = Rule::warning(
-    "simple_bus_reg",
-    "A child of a `simple-bus` has no address, or its unit address is not its first address in lower-case hex.",
-)
-.off_by_default();
-pub static I2C_BUS_BRIDGE: Rule =
-    Rule::warning("i2c_bus_bridge", "An I2C bus with children has cell counts other than 1 and 0.");
-pub static I2C_BUS_REG: Rule = Rule::warning(
-    "i2c_bus_reg",
-    "An I2C device has no `reg`, one that differs from its unit address, or an address over 7 bits (10 with the flag for that).",
-);
-pub static SPI_BUS_BRIDGE: Rule = Rule::warning(
-    "spi_bus_bridge",
-    "An SPI bus is not named `spi`, or has children and cell counts other than 1 and 0 (0 and 0 with `spi-slave`).",
-);
-pub static SPI_BUS_REG: Rule = Rule::warning(
-    "spi_bus_reg",
-    "An SPI device has no `reg`, or one that differs from its unit address.",
-);
-
-pub static RULES: &[&Rule] = &[
-    &PCI_BRIDGE,
-    &PCI_DEVICE_REG,
-    &PCI_DEVICE_BUS_NUM,
-    &SIMPLE_BUS_BRIDGE,
-    &SIMPLE_BUS_REG,
-    &I2C_BUS_BRIDGE,
-    &I2C_BUS_REG,
-    &SPI_BUS_BRIDGE,
-    &SPI_BUS_REG,
-];
-
 pub fn check(checker: &mut Checker) {
-    let simple = checker.wants(&SIMPLE_BUS_REG);
+    let simple = checker.wants(Rule::SimpleBusReg);
     for &node in checker.nodes {
         let bus = checker.facts(node);
         if bus.bad_counts {
@@ -92,12 +46,7 @@ fn is_spi(checker: &Checker, node: NodeId) -> bool {
 }
 
 /// Says whether the bus has those counts.
-fn require_counts(
-    checker: &mut Checker,
-    rule: &'static Rule,
-    node: NodeId,
-    wanted: (u64, u64),
-) -> bool {
+fn require_counts(checker: &mut Checker, rule: Rule, node: NodeId, wanted: (u64, u64)) -> bool {
     let (address, size) = checker.facts(node).counts();
     if (address, size) != wanted {
         let message = format!(
@@ -109,12 +58,7 @@ fn require_counts(
     (address, size) == wanted
 }
 
-pub fn require_unit_address(
-    checker: &mut Checker,
-    rule: &'static Rule,
-    node: NodeId,
-    address: u64,
-) {
+pub fn require_unit_address(checker: &mut Checker, rule: Rule, node: NodeId, address: u64) {
     let written = checker.facts(node).unit_address;
     let plain = written.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
     let padded = written.len() > 1 && written.starts_with('0');
@@ -130,7 +74,7 @@ pub fn require_unit_address(
 /// The device's `reg`, if it can be read; a missing one is reported.
 fn device_reg<'t>(
     checker: &mut Checker<'t>,
-    rule: &'static Rule,
+    rule: Rule,
     node: NodeId,
     bus: &Facts,
 ) -> Option<&'t Property> {
@@ -138,28 +82,28 @@ fn device_reg<'t>(
     if device.reg.is_none() {
         checker.flag(rule, node, "a device on this bus needs `reg`");
     }
-    device.reg.filter(|_| has_sound_reg(device, bus))
+    sound_reg(device, bus)
 }
 
 fn pci(checker: &mut Checker, node: NodeId, bridge: &Facts) {
     if !matches!(bridge.base_name, "pci" | "pcie") {
-        checker.flag(&PCI_BRIDGE, node, "a PCI bridge should be named `pci` or `pcie`");
+        checker.flag(Rule::PciBridge, node, "a PCI bridge should be named `pci` or `pcie`");
     }
     if bridge.ranges.is_none() {
         checker.flag(
-            &PCI_BRIDGE,
+            Rule::PciBridge,
             node,
             "a PCI bridge needs `ranges`; a device should not have this `device_type`",
         );
     }
-    let mut readable = require_counts(checker, &PCI_BRIDGE, node, (3, 2));
+    let mut readable = require_counts(checker, Rule::PciBridge, node, (3, 2));
     let mut buses = 0..=0;
     if let Some(range) = checker.tree[node].property("bus-range") {
         match (range.value.len(), range.value.cell_at(0), range.value.cell_at(1)) {
             (8, Some(first), Some(last @ ..=0xff)) if first <= last => buses = first..=last,
             _ => {
                 checker.flag_property(
-                    &PCI_BRIDGE,
+                    Rule::PciBridge,
                     node,
                     range,
                     "should be two rising bus numbers, up to 255",
@@ -168,45 +112,52 @@ fn pci(checker: &mut Checker, node: NodeId, bridge: &Facts) {
             }
         }
     }
-    for (child, device) in checker.children(node).filter(|_| readable && !bridge.is_simple_bus) {
-        let Some(reg) = device.reg.filter(|_| has_sound_reg(device, bridge)) else { continue };
-        let [address, middle, low] = [0, 1, 2].map(|place| reg.value.cell_at(place).unwrap_or(0));
-        if address & 0xff00_00ff != 0 || middle != 0 || low != 0 {
-            checker.flag_property(
-                &PCI_DEVICE_REG,
-                child,
-                reg,
-                "should begin with the start of the device's configuration space",
-            );
+    if !readable || bridge.is_simple_bus {
+        return;
+    }
+    for (child, device) in checker.children(node) {
+        if let Some(reg) = sound_reg(device, bridge) {
+            pci_device(checker, child, reg, &buses);
         }
-        let (bus, slot, function) = (address >> 16 & 0xff, address >> 11 & 0x1f, address >> 8 & 7);
-        let full = format!("{slot:x},{function:x}");
-        if device.unit_address != full && Some(device.unit_address) != full.strip_suffix(",0") {
-            checker.flag(
-                &PCI_DEVICE_REG,
-                child,
-                format_args!("the unit address should be `{full}`, to match `reg`"),
-            );
-        }
-        if !buses.contains(&bus) {
-            let problem = format!(
-                "names bus {bus}, outside the bridge's {} to {}",
-                buses.start(),
-                buses.end()
-            );
-            checker.flag_property(&PCI_DEVICE_BUS_NUM, child, reg, problem);
-        }
+    }
+}
+
+/// `buses` are the numbers that its bridge has.
+fn pci_device(checker: &mut Checker, node: NodeId, reg: &Property, buses: &RangeInclusive<u32>) {
+    let device = checker.facts(node);
+    let [address, middle, low] = [0, 1, 2].map(|place| reg.value.cell_at(place).unwrap_or(0));
+    if address & 0xff00_00ff != 0 || middle != 0 || low != 0 {
+        checker.flag_property(
+            Rule::PciDeviceReg,
+            node,
+            reg,
+            "should begin with the start of the device's configuration space",
+        );
+    }
+    let (bus, slot, function) = (address >> 16 & 0xff, address >> 11 & 0x1f, address >> 8 & 7);
+    let full = format!("{slot:x},{function:x}");
+    if device.unit_address != full && Some(device.unit_address) != full.strip_suffix(",0") {
+        checker.flag(
+            Rule::PciDeviceReg,
+            node,
+            format_args!("the unit address should be `{full}`, to match `reg`"),
+        );
+    }
+    if !buses.contains(&bus) {
+        let problem =
+            format!("names bus {bus}, outside the bridge's {} to {}", buses.start(), buses.end());
+        checker.flag_property(Rule::PciDeviceBusNum, node, reg, problem);
     }
 }
 
 fn simple_bus(checker: &mut Checker, node: NodeId, bus: &Facts) {
     for (child, device) in checker.children(node) {
         let (property, skip) = match (device.reg, device.mapped_ranges()) {
-            (Some(reg), _) if has_sound_reg(device, bus) => (reg, 0),
+            (Some(reg), _) if sound_reg(device, bus).is_some() => (reg, 0),
             (None, Some(ranges)) => (ranges, device.counts().0),
             (None, None) if node != NodeId::ROOT && !device.is_simple_bus => {
                 checker.flag(
-                    &SIMPLE_BUS_REG,
+                    Rule::SimpleBusReg,
                     child,
                     "a child of a simple-bus needs `reg` or `ranges`",
                 );
@@ -216,22 +167,22 @@ fn simple_bus(checker: &mut Checker, node: NodeId, bus: &Facts) {
         };
         let cells = property.value.as_cells().skip(skip as usize).take(bus.counts().0 as usize);
         let address = cells.fold(0u64, |address, cell| address << 32 | u64::from(cell));
-        require_unit_address(checker, &SIMPLE_BUS_REG, child, address);
+        require_unit_address(checker, Rule::SimpleBusReg, child, address);
     }
 }
 
 fn i2c(checker: &mut Checker, node: NodeId, bus: &Facts) {
     const TEN_BITS: u32 = 1 << 31;
     const OWN_ADDRESS: u32 = 1 << 30;
-    if !bus.has_children || !require_counts(checker, &I2C_BUS_BRIDGE, node, (1, 0)) {
+    if !bus.has_children || !require_counts(checker, Rule::I2cBusBridge, node, (1, 0)) {
         return;
     }
     for (child, _) in checker.children(node) {
-        let Some(reg) = device_reg(checker, &I2C_BUS_REG, child, bus) else { continue };
+        let Some(reg) = device_reg(checker, Rule::I2cBusReg, child, bus) else { continue };
         let mut addresses = reg.value.as_cells().map(|cell| cell & !OWN_ADDRESS);
         require_unit_address(
             checker,
-            &I2C_BUS_REG,
+            Rule::I2cBusReg,
             child,
             addresses.clone().next().unwrap_or(0).into(),
         );
@@ -241,25 +192,25 @@ fn i2c(checker: &mut Checker, node: NodeId, bus: &Facts) {
         {
             let problem =
                 format!("has the address {address:#x}, which is over {} bits", bits(address));
-            checker.flag_property(&I2C_BUS_REG, child, reg, problem);
+            checker.flag_property(Rule::I2cBusReg, child, reg, problem);
         }
     }
 }
 
 fn spi(checker: &mut Checker, node: NodeId, bus: &Facts) {
     if bus.base_name != "spi" && bus.reg.is_some() {
-        checker.flag(&SPI_BUS_BRIDGE, node, "an SPI bus should be named `spi`");
+        checker.flag(Rule::SpiBusBridge, node, "an SPI bus should be named `spi`");
     }
     let is_slave = checker.tree[node].has("spi-slave");
     let counts = (u64::from(!is_slave), 0);
-    if !bus.has_children || !require_counts(checker, &SPI_BUS_BRIDGE, node, counts) || is_slave {
+    if !bus.has_children || !require_counts(checker, Rule::SpiBusBridge, node, counts) || is_slave {
         return;
     }
     for (child, _) in checker.children(node) {
         if let Some(address) =
-            device_reg(checker, &SPI_BUS_REG, child, bus).and_then(|reg| reg.value.cell_at(0))
+            device_reg(checker, Rule::SpiBusReg, child, bus).and_then(|reg| reg.value.cell_at(0))
         {
-            require_unit_address(checker, &SPI_BUS_REG, child, address.into());
+            require_unit_address(checker, Rule::SpiBusReg, child, address.into());
         }
     }
 }

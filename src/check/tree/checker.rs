@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
+use super::switches::is_wanted;
 use crate::diagnostic::{Finding, Report, Rule};
-use crate::tree::{overlay, Index, NodeId, Origin, Property, Tree};
+use crate::tree::{overlay, Index, NodeId, Property, Tree};
 
 /// A tree with more is beyond mending by reading them.
 const MOST_FINDINGS: usize = 20_000;
@@ -91,7 +92,7 @@ pub struct Checker<'t> {
     /// References may lead outside the tree.
     pub is_overlay: bool,
     report: &'t mut Report,
-    wanted: SmallVec<[(&'static Rule, bool); 16]>,
+    wanted: SmallVec<[(Rule, bool); 16]>,
     found: usize,
 }
 
@@ -130,37 +131,46 @@ impl<'t> Checker<'t> {
         self.tree[node].children().iter().map(move |&child| (child, &facts[child.index()]))
     }
 
-    pub fn wants(&mut self, rule: &'static Rule) -> bool {
-        let known =
-            self.wanted.iter().find(|known| std::ptr::eq(known.0, rule)).map(|known| known.1);
+    pub fn wants(&mut self, rule: Rule) -> bool {
+        let known = self.wanted.iter().find(|known| known.0 == rule).map(|known| known.1);
         known.unwrap_or_else(|| {
-            let wanted = super::is_wanted(rule, self.report.policy());
+            let wanted = is_wanted(rule, self.report.policy());
             self.wanted.push((rule, wanted));
             wanted
         })
     }
 
     /// Reports a node. The message is only formatted if someone will read it.
-    pub fn flag(&mut self, rule: &'static Rule, node: NodeId, message: impl ToString) {
-        self.add(rule, node, self.tree[node].origin, &message);
+    pub fn flag(&mut self, rule: Rule, node: NodeId, message: impl ToString) {
+        self.add(rule, node, None, &message);
     }
 
     pub fn flag_property(
         &mut self,
-        rule: &'static Rule,
+        rule: Rule,
         node: NodeId,
         property: &Property,
         problem: impl std::fmt::Display,
     ) {
-        self.add(rule, node, property.origin, &format_args!("`{}` {problem}", property.name));
+        self.add(rule, node, Some(property), &format_args!("`{}` {problem}", property.name));
     }
 
     #[cold]
-    fn add(&mut self, rule: &'static Rule, node: NodeId, origin: Origin, message: &dyn ToString) {
+    fn add(
+        &mut self,
+        rule: Rule,
+        node: NodeId,
+        property: Option<&Property>,
+        message: &dyn ToString,
+    ) {
         if self.found < MOST_FINDINGS && self.wants(rule) {
             self.found += 1;
+            let (origin, subject) = match property {
+                Some(property) => (property.origin, property.name.as_str()),
+                None => (self.tree[node].origin, ""),
+            };
             let finding = Finding::new(rule, message.to_string()).at(self.tree.locate(origin));
-            let finding = finding.on_node(self.tree.path(node));
+            let finding = finding.on_node(self.tree.path(node)).about(subject);
             let last = format!("mkfit stops checking a tree after {MOST_FINDINGS} findings");
             self.report.add(finding.maybe_help((self.found == MOST_FINDINGS).then_some(last)));
         }

@@ -5,26 +5,6 @@ use super::Checker;
 use crate::diagnostic::Rule;
 use crate::tree::{is_phandle, NodeId};
 
-pub static GRAPH_NODES: Rule = Rule::warning(
-    "graph_nodes",
-    "An endpoint lies directly under the root, outside any port. A `remote-endpoint` is probably in the wrong node.",
-);
-pub static GRAPH_PORT: Rule = Rule::warning(
-    "graph_port",
-    "A node with endpoints is not named `port`, or its `reg` does not fit its unit address or its parent's cell counts.",
-);
-pub static GRAPH_ENDPOINT: Rule = Rule::warning(
-    "graph_endpoint",
-    "A port's child is not named `endpoint`, has a `reg` that does not fit, or links to an endpoint that does not link back. The pipeline does not come up.",
-);
-pub static GRAPH_CHILD_ADDRESS: Rule = Rule::warning(
-    "graph_child_address",
-    "A port or a list of ports has cell counts for one child at address 0, which needs none.",
-)
-.off_by_default();
-
-pub static RULES: &[&Rule] = &[&GRAPH_NODES, &GRAPH_PORT, &GRAPH_ENDPOINT, &GRAPH_CHILD_ADDRESS];
-
 pub fn check(checker: &mut Checker) {
     let tree = checker.tree;
     let mut judged = vec![false; tree.node_count()];
@@ -36,12 +16,12 @@ pub fn check(checker: &mut Checker) {
         let Some(parent) = tree[node].parent() else {
             let message =
                 format!("the endpoint `{}` is in the root, not in a port", tree[endpoint].name);
-            checker.flag(&GRAPH_NODES, node, message);
+            checker.flag(Rule::GraphNodes, node, message);
             continue;
         };
-        member(checker, &GRAPH_PORT, node, "port");
+        member(checker, Rule::GraphPort, node, "port");
         for (child, _) in checker.children(node) {
-            member(checker, &GRAPH_ENDPOINT, child, "endpoint");
+            member(checker, Rule::GraphEndpoint, child, "endpoint");
             link(checker, child);
         }
         judged[node.index()] = true;
@@ -56,7 +36,7 @@ pub fn check(checker: &mut Checker) {
     }
 }
 
-fn member(checker: &mut Checker, rule: &'static Rule, node: NodeId, name: &str) {
+fn member(checker: &mut Checker, rule: Rule, node: NodeId, name: &str) {
     let facts = checker.facts(node);
     // An overlay's fragment stands for a node of another name.
     if facts.base_name != name && !checker.is_overlay {
@@ -81,10 +61,12 @@ fn member(checker: &mut Checker, rule: &'static Rule, node: NodeId, name: &str) 
 }
 
 fn link(checker: &mut Checker, endpoint: NodeId) {
+    if checker.is_overlay {
+        return;
+    }
     let phandle =
         |node| checker.facts(node).remote_endpoint?.value.as_cell().filter(|&it| is_phandle(it));
-    let Some(property) = checker.facts(endpoint).remote_endpoint.filter(|_| !checker.is_overlay)
-    else {
+    let Some(property) = checker.facts(endpoint).remote_endpoint else {
         return;
     };
     let problem = match phandle(endpoint).map(|it| checker.index.by_phandle(it)) {
@@ -99,7 +81,7 @@ fn link(checker: &mut Checker, endpoint: NodeId) {
             format!("leads to {}, which does not lead back", checker.tree.path(remote))
         }
     };
-    checker.flag_property(&GRAPH_ENDPOINT, endpoint, property, problem);
+    checker.flag_property(Rule::GraphEndpoint, endpoint, property, problem);
 }
 
 fn lone_child(checker: &mut Checker, node: NodeId) {
@@ -107,6 +89,6 @@ fn lone_child(checker: &mut Checker, node: NodeId) {
     let address = checker.facts(child).reg.map_or(Some(0), |reg| reg.value.as_cell());
     if address == Some(0) && checker.facts(node).address_cells.is_some() {
         let message = "#address-cells and #size-cells are needless for one child at address 0";
-        checker.flag(&GRAPH_CHILD_ADDRESS, node, message);
+        checker.flag(Rule::GraphChildAddress, node, message);
     }
 }

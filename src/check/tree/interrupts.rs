@@ -5,21 +5,6 @@ use super::checker::{Checker, Facts};
 use crate::diagnostic::Rule;
 use crate::tree::{is_phandle, NodeId, Property};
 
-static INTERRUPTS_PROPERTY: Rule = Rule::warning(
-    "interrupts_property",
-    "A node with `interrupts` has no usable interrupt parent, or the value is not whole entries of that parent's `#interrupt-cells`. The driver gets no interrupt, or a wrong one.",
-);
-pub static INTERRUPT_PROVIDER: Rule = Rule::warning(
-    "interrupt_provider",
-    "A node has `interrupt-controller` or `interrupt-map` without `#interrupt-cells`, or the reverse.",
-);
-pub static INTERRUPT_MAP: Rule = Rule::warning(
-    "interrupt_map",
-    "An `interrupt-map` or its mask does not fit the cell counts of its node and of the controllers that it names.",
-);
-
-pub static RULES: &[&Rule] = &[&INTERRUPTS_PROPERTY, &INTERRUPT_PROVIDER, &INTERRUPT_MAP];
-
 pub fn check(checker: &mut Checker) {
     for &node in checker.nodes {
         let facts = checker.facts(node);
@@ -28,19 +13,19 @@ pub fn check(checker: &mut Checker) {
         }
         match (facts.provides_interrupts, facts.interrupt_cells) {
             (true, None) => checker.flag(
-                &INTERRUPT_PROVIDER,
+                Rule::InterruptProvider,
                 node,
                 "an interrupt controller or map needs `#interrupt-cells`",
             ),
             (false, Some(cells)) => {
                 let problem = "is here without `interrupt-controller` or `interrupt-map`";
-                checker.flag_property(&INTERRUPT_PROVIDER, node, cells, problem);
+                checker.flag_property(Rule::InterruptProvider, node, cells, problem);
             }
             _ => {}
         }
         if let Some((map, cells)) = facts.interrupt_map.zip(cell_count(facts)) {
             if let Some((property, problem)) = map_problem(checker, node, map, cells) {
-                checker.flag_property(&INTERRUPT_MAP, node, property, problem);
+                checker.flag_property(Rule::InterruptMap, node, property, problem);
             }
         }
     }
@@ -52,7 +37,12 @@ fn cell_count(facts: &Facts) -> Option<u64> {
 
 fn interrupts(checker: &mut Checker, node: NodeId, property: &Property) {
     if property.value.len() % 4 != 0 {
-        return checker.flag_property(&INTERRUPTS_PROPERTY, node, property, "is not whole cells");
+        return checker.flag_property(
+            Rule::InterruptsProperty,
+            node,
+            property,
+            "is not whole cells",
+        );
     }
     let Some(controller) = controller(checker, node) else { return };
     if let Some(cells) =
@@ -60,7 +50,7 @@ fn interrupts(checker: &mut Checker, node: NodeId, property: &Property) {
     {
         let (given, path) = (property.value.len() / 4, checker.tree.path(controller));
         let problem = format!("has {given} cells, but {path} takes {cells} for each interrupt");
-        checker.flag_property(&INTERRUPTS_PROPERTY, node, property, problem);
+        checker.flag_property(Rule::InterruptsProperty, node, property, problem);
     }
 }
 
@@ -77,7 +67,7 @@ fn controller(checker: &mut Checker, device: NodeId) -> Option<NodeId> {
         match controller {
             None if checker.is_overlay && !is_phandle(phandle) => {}
             None => checker.flag_property(
-                &INTERRUPTS_PROPERTY,
+                Rule::InterruptsProperty,
                 node,
                 parent,
                 "is not a reference to a node",
@@ -85,13 +75,13 @@ fn controller(checker: &mut Checker, device: NodeId) -> Option<NodeId> {
             Some(controller) if checker.facts(controller).provides_interrupts => {}
             Some(controller) => {
                 let message = "this is an interrupt parent, but has no `interrupt-controller` or `interrupt-map`";
-                checker.flag(&INTERRUPTS_PROPERTY, controller, message);
+                checker.flag(Rule::InterruptsProperty, controller, message);
             }
         }
         return controller;
     }
     checker.flag(
-        &INTERRUPTS_PROPERTY,
+        Rule::InterruptsProperty,
         device,
         "the node has `interrupts`, but no `interrupt-parent` here or above",
     );

@@ -13,15 +13,8 @@ struct Kind {
 }
 
 macro_rules! kinds {
-    ($($rule:literal: $list:literal, $count:literal;)*) => {
-        static KINDS: &[Kind] = &[$(Kind {
-            count: $count,
-            list_rule: Rule::warning(
-                concat!($rule, "_property"),
-                concat!("An entry of `", $list, "` is not a reference to a node with `", $count, "`, followed by that many cells."),
-            ),
-            count_rule: Rule::warning(concat!($rule, "_is_cell"), concat!("`", $count, "` is not one cell.")),
-        },)*];
+    ($($list:literal, $count:literal: $list_rule:ident, $count_rule:ident;)*) => {
+        static KINDS: &[Kind] = &[$(Kind { count: $count, list_rule: Rule::$list_rule, count_rule: Rule::$count_rule },)*];
 
         fn kind_of(list: &str) -> Option<&'static Kind> {
             let count = match list {
@@ -34,76 +27,51 @@ macro_rules! kinds {
 }
 
 kinds! {
-    "clocks": "clocks", "#clock-cells";
-    "cooling_device": "cooling-device", "#cooling-cells";
-    "dmas": "dmas", "#dma-cells";
-    "hwlocks": "hwlocks", "#hwlock-cells";
-    "interrupts_extended": "interrupts-extended", "#interrupt-cells";
-    "io_channels": "io-channels", "#io-channel-cells";
-    "iommus": "iommus", "#iommu-cells";
-    "mboxes": "mboxes", "#mbox-cells";
-    "msi_parent": "msi-parent", "#msi-cells";
-    "mux_controls": "mux-controls", "#mux-control-cells";
-    "phys": "phys", "#phy-cells";
-    "power_domains": "power-domains", "#power-domain-cells";
-    "pwms": "pwms", "#pwm-cells";
-    "resets": "resets", "#reset-cells";
-    "sound_dai": "sound-dai", "#sound-dai-cells";
-    "thermal_sensors": "thermal-sensors", "#thermal-sensor-cells";
+    "clocks", "#clock-cells": ClocksProperty, ClocksIsCell;
+    "cooling-device", "#cooling-cells": CoolingDeviceProperty, CoolingDeviceIsCell;
+    "dmas", "#dma-cells": DmasProperty, DmasIsCell;
+    "hwlocks", "#hwlock-cells": HwlocksProperty, HwlocksIsCell;
+    "interrupts-extended", "#interrupt-cells": InterruptsExtendedProperty, InterruptsExtendedIsCell;
+    "io-channels", "#io-channel-cells": IoChannelsProperty, IoChannelsIsCell;
+    "iommus", "#iommu-cells": IommusProperty, IommusIsCell;
+    "mboxes", "#mbox-cells": MboxesProperty, MboxesIsCell;
+    "msi-parent", "#msi-cells": MsiParentProperty, MsiParentIsCell;
+    "mux-controls", "#mux-control-cells": MuxControlsProperty, MuxControlsIsCell;
+    "phys", "#phy-cells": PhysProperty, PhysIsCell;
+    "power-domains", "#power-domain-cells": PowerDomainsProperty, PowerDomainsIsCell;
+    "pwms", "#pwm-cells": PwmsProperty, PwmsIsCell;
+    "resets", "#reset-cells": ResetsProperty, ResetsIsCell;
+    "sound-dai", "#sound-dai-cells": SoundDaiProperty, SoundDaiIsCell;
+    "thermal-sensors", "#thermal-sensor-cells": ThermalSensorsProperty, ThermalSensorsIsCell;
 }
 
-static GPIOS_PROPERTY: Rule = Rule::warning(
-    "gpios_property",
-    "An entry of a list of GPIOs is not a reference to a node with `#gpio-cells`, followed by that many cells.",
-);
-static DEPRECATED_GPIO_PROPERTY: Rule = Rule::warning(
-    "deprecated_gpio_property",
-    "A property's name ends in `gpio`; new bindings use `gpios`.",
-)
-.off_by_default();
-
-pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    let listed = KINDS.iter().flat_map(|kind| [&kind.list_rule, &kind.count_rule]);
-    listed.chain([&GPIOS_PROPERTY, &DEPRECATED_GPIO_PROPERTY])
-}
-
-pub fn foundations() -> impl Iterator<Item = (&'static Rule, &'static Rule)> {
-    KINDS.iter().map(|kind| (&kind.list_rule, &kind.count_rule))
-}
-
-pub fn rule_for_count(name: &str) -> Option<&'static Rule> {
-    KINDS.iter().find(|kind| kind.count == name).map(|kind| &kind.count_rule)
+pub fn rule_for_count(name: &str) -> Option<Rule> {
+    KINDS.iter().find(|kind| kind.count == name).map(|kind| kind.count_rule)
 }
 
 pub fn check(checker: &mut Checker) {
     for &node in checker.nodes {
         for property in &checker.tree[node].properties {
             if let Some(kind) = kind_of(&property.name) {
-                list(checker, &kind.list_rule, node, property, kind.count);
+                list(checker, kind.list_rule, node, property, kind.count);
             } else if names_gpios(&property.name) {
                 if property.name.ends_with("gpio") {
                     checker.flag_property(
-                        &DEPRECATED_GPIO_PROPERTY,
+                        Rule::DeprecatedGpioProperty,
                         node,
                         property,
                         "should end in `gpios`",
                     );
                 }
                 if checker.index.property(node, "gpio-hog").is_none() {
-                    list(checker, &GPIOS_PROPERTY, node, property, "#gpio-cells");
+                    list(checker, Rule::GpiosProperty, node, property, "#gpio-cells");
                 }
             }
         }
     }
 }
 
-fn list(
-    checker: &mut Checker,
-    rule: &'static Rule,
-    node: NodeId,
-    property: &Property,
-    count: &str,
-) {
+fn list(checker: &mut Checker, rule: Rule, node: NodeId, property: &Property, count: &str) {
     let value = &property.value;
     if value.len() % 4 != 0 {
         return checker.flag_property(rule, node, property, "is not whole cells");

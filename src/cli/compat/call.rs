@@ -6,9 +6,10 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::exit;
 use super::getopt::{self, Parsed, Spec};
-use crate::check;
-use crate::diagnostic::{rule, Error, Finding, IoContext, Policy, Report, Result};
+use crate::content::Unpack;
+use crate::diagnostic::{Error, Finding, IoContext, Level, Policy, Report, Result, Rule, Topic};
 
 /// The release whose behaviour is followed. It is one word, since builds take the line's last.
 pub const VERSION: &str = "2026.10-mkfit";
@@ -16,7 +17,7 @@ pub const VERSION: &str = "2026.10-mkfit";
 const STRICT: &str = "MKFIT_STRICT";
 const FALLBACK: &str = "MKFIT_FALLBACK";
 /// The rules that speak of something which mkfit lacks, and which the original may have.
-const LACKS: [&str; 3] = ["unsupported", "unsupported-node", "unknown-algorithm"];
+const LACKS: [Rule; 3] = [Rule::Unsupported, Rule::UnsupportedNode, Rule::UnknownAlgorithm];
 
 /// One run of a stand-in.
 pub struct Call {
@@ -35,19 +36,30 @@ impl Call {
         work: fn(&Parsed, &mut Self) -> Result<()>,
     ) -> u8 {
         let strict = env::var_os(STRICT).is_some_and(|value| !value.is_empty() && value != "0");
-        let report = Report::new(Policy { lenient: !strict, ..Policy::default() });
+        // A node that nothing fills in must stop even a lenient run.
+        let levels = vec![(Rule::UnknownAlgorithm, Level::On)];
+        let report = Report::new(Policy { lenient: !strict, levels, ..Policy::default() });
         let mut call = Self { report, failure: 1, has_read_stdin: false };
         let outcome = getopt::parse(arguments, specs)
             .map_err(|error| lacking(error.findings[0].message.clone()))
             .and_then(|flags| work(&flags, &mut call));
         call.report.absorb(outcome);
-        let lacks = call.report.findings().iter().any(|finding| LACKS.contains(&finding.rule()));
+        let lacks = LACKS.into_iter().any(|rule| call.report.has(rule));
         let may_hand_on = lacks && call.report.failed() && !call.has_read_stdin;
-        let outcome = match fallback(tool).filter(|_| may_hand_on) {
-            Some(program) => hand_on(&program, tool, arguments),
-            None => Ok(()),
+        let outcome = match fallback(tool) {
+            Some(program) if may_hand_on => hand_on(&program, tool, arguments),
+            _ => Ok(()),
         };
-        super::conclude(outcome, call.report, call.failure)
+        exit::conclude(outcome, call.report, call.failure)
+    }
+
+    /// The originals look inside nothing, and a build must not wait for checks that only warn.
+    pub fn unpack(&self) -> Unpack {
+        if self.report.policy().lenient {
+            Unpack::Heads
+        } else {
+            Unpack::All
+        }
     }
 
     /// Changes the policy for the findings to come.
@@ -60,15 +72,17 @@ impl Call {
 
     /// For the empty image that Yocto signs to get a key into U-Boot: nobody will boot that.
     pub fn skip_boot_rules(&mut self) {
-        let off = check::fit::RULES.iter().map(|rule| (rule.name.into(), false));
-        self.adjust(|policy| policy.switches.extend(off));
+        let rules = Rule::ALL.iter().filter(|rule| {
+            matches!(rule.topic(), Topic::Fit | Topic::Boot) && !LACKS.contains(rule)
+        });
+        self.adjust(|policy| policy.levels.extend(rules.map(|&rule| (rule, Level::Off))));
     }
 }
 
 /// Refuses what the original may be able to do.
 pub fn lacking(message: impl Into<String>) -> Error {
     let help = format!("{FALLBACK}=/path/to/mkimage hands such a call on to U-Boot's own tools");
-    Finding::new(&rule::UNSUPPORTED, message).help(help).into()
+    Finding::new(Rule::Unsupported, message).help(help).into()
 }
 
 /// The variable names mkimage; its sister tools lie beside it.

@@ -1,5 +1,6 @@
 //! Stands in for `dtc`.
 
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -7,13 +8,14 @@ use std::process::ExitCode;
 
 use super::getopt::{self, Parsed, Spec};
 use crate::check;
-use crate::cli::terminal;
+use crate::cli::{advice, terminal};
 use crate::diagnostic::{
-    did_you_mean, rule, Error, Finding, Policy, Report, Result, Rule, Severity,
+    did_you_mean, Error, Finding, Level, Policy, Report, Result, Rule, Severity, Standing, Topic,
 };
 use crate::dtb::{self, WriteOptions};
 use crate::dts::{self, Compiled, Compiler, PhandleStyle};
-use crate::payload::{refuse_overwriting, write_file};
+use crate::ops::source::heed_allowances;
+use crate::payload::Outputs;
 use crate::tree::{folder, NodeId, Tree};
 
 /// Builds take the last word as the version.
@@ -83,13 +85,14 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
         }
     });
     let failed = report.absorb(outcome).is_none();
+    report.word_advice(advice::for_stand_ins);
     let is_shown = |finding: &&Finding| {
-        finding.rule.fatal || quiet < if finding.severity == Severity::Error { 2 } else { 1 }
+        finding.rule.is_fatal() || quiet < if finding.severity == Severity::Error { 2 } else { 1 }
     };
     terminal::print_findings(
         &report.findings().iter().filter(is_shown).cloned().collect::<Vec<_>>(),
     );
-    let fatal = report.findings().iter().any(|finding| finding.rule.fatal);
+    let fatal = report.findings().iter().any(|finding| finding.rule.is_fatal());
     ExitCode::from(if failed { 2 - u8::from(fatal) } else { 0 })
 }
 
@@ -100,7 +103,7 @@ fn convert(flags: &Parsed, report: &mut Report) -> Result<()> {
     };
     let (from, to) = forms(flags, input, output)?;
     let layout = layout(flags)?;
-    let Compiled { mut tree, dependencies, spelling } =
+    let Compiled { mut tree, dependencies, spelling, .. } =
         read_checked(flags, report, |report| read(flags, from, to, input, report))?;
     if from != Form::Source {
         drop_names(&mut tree);
@@ -113,24 +116,28 @@ fn convert(flags: &Parsed, report: &mut Report) -> Result<()> {
         Form::Blob => dtb::write(&tree, &layout)?,
         Form::Folder | Form::Nothing => Vec::new(),
     };
-    match output {
-        None => terminal::print(&bytes)?,
-        // Sorting or padding a blob in its place is common, and loses nothing.
-        Some(output) if from == Form::Blob && to == Form::Blob => write_file(output, &bytes)?,
-        Some(output) => {
-            refuse_overwriting(output, dependencies.iter().map(PathBuf::as_path))?;
-            write_file(output, &bytes)?;
-        }
+    // Sorting or padding a blob in its place is common, and loses nothing.
+    let may_replace_input = from == Form::Blob && to == Form::Blob;
+    let mut outputs = Outputs::made_from(if may_replace_input { &[] } else { &dependencies[..] });
+    if let Some(depfile) = flags.last('d') {
+        outputs.write(depfile.as_ref(), dependency_line(input, output, &dependencies))?;
     }
-    let Some(depfile) = flags.last('d') else { return Ok(()) };
-    refuse_overwriting(depfile.as_ref(), dependencies.iter().map(PathBuf::as_path))?;
+    match output {
+        Some(output) => outputs.write(output, bytes)?,
+        None => terminal::print(&bytes)?,
+    }
+    outputs.commit()
+}
+
+/// As dtc writes it, with nothing quoted.
+fn dependency_line(input: Option<&Path>, output: Option<&Path>, files: &[PathBuf]) -> Vec<u8> {
     let mut line = [output.map_or(&b"-"[..], |path| path.as_os_str().as_bytes()), b":"].concat();
     let stdin = input.is_none().then_some(Path::new("<stdin>"));
-    for path in stdin.into_iter().chain(dependencies.iter().map(PathBuf::as_path)) {
+    for path in stdin.into_iter().chain(files.iter().map(PathBuf::as_path)) {
         line.extend([b" ", path.as_os_str().as_bytes()].concat());
     }
     line.push(b'\n');
-    write_file(depfile.as_ref(), &line)
+    line
 }
 
 /// Reads a tree and runs the checks that the flags choose, which become `report`'s policy.
@@ -139,18 +146,10 @@ fn read_checked(
     report: &mut Report,
     read: impl FnOnce(&mut Report) -> Result<Compiled>,
 ) -> Result<Compiled> {
-    let softened;
-    (*report, softened) =
-        policy(flags).map(|(policy, softened)| (Report::new(policy), softened))?;
-
-    let mut checked = report.fork();
-    let compiled = read(&mut checked);
+    *report = Report::new(policy(flags, report.policy().clone())?);
+    let compiled = read(report);
     if let Ok(compiled) = &compiled {
-        check::tree::run(&compiled.tree, &mut checked);
-    }
-    for finding in checked.findings().iter().cloned() {
-        let soft = softened.contains(&finding.rule.name);
-        report.add(if soft { finding.with_severity(Severity::Warning) } else { finding });
+        check::tree::run(&compiled.tree, report);
     }
     let compiled = compiled?;
     if !flags.has('f') {
@@ -177,7 +176,9 @@ pub fn compile_image(
     layout(&flags)?;
     let options = source_options(&flags)?;
     let compiler = Compiler::new(dts::Options { payloads_on_disk: true, ..options.clone() });
-    let mut compiled = read_checked(&flags, report, |report| compile(&compiler, input, report))?;
+    let mut compiled = read_checked(&flags, report, |report| {
+        compile(&compiler, input, report).inspect(|it| heed_allowances(&it.tree, report))
+    })?;
     if flags.has('s') {
         compiled.tree.sort();
     }
@@ -190,7 +191,7 @@ pub fn named(word: Option<&OsStr>) -> Option<&Path> {
 }
 
 fn lacking(what: &str) -> Error {
-    Finding::new(&rule::UNSUPPORTED, format!("mkfit's dtc does not have {what}")).into()
+    Finding::new(Rule::Unsupported, format!("mkfit's dtc does not have {what}")).into()
 }
 
 /// The forms of the input and the output: as given, or else as content and names suggest.
@@ -269,35 +270,40 @@ fn layout(flags: &Parsed) -> Result<WriteOptions> {
     Ok(layout)
 }
 
-/// Each check warns, fails, both or neither. Also gives the errors that are to be mere warnings.
-fn policy(flags: &Parsed) -> Result<(Policy, Vec<&'static str>)> {
-    let switches = check::tree::NOISY.iter().map(|rule| (rule.name.into(), true)).collect();
-    let (mut policy, mut softened) = (Policy { switches, ..Policy::default() }, Vec::new());
-    let mut levels: Vec<(&Rule, [bool; 2])> = Vec::new();
+/// Adds the flags' levels to `policy`. Each check warns, fails, both or neither.
+fn policy(flags: &Parsed, mut policy: Policy) -> Result<Policy> {
+    policy.levels.extend(check::tree::NOISY.map(|rule| (rule, Level::On)));
+    let mut switches: HashMap<Rule, (bool, bool)> = HashMap::new();
     for (letter, word) in flags.options.iter().filter(|option| "WE".contains(option.0)) {
         let word = word.to_string_lossy();
         let off = word.strip_prefix("no-").or(word.strip_prefix("no_"));
         let rule = check_named(off.unwrap_or(&word))?;
-        let is_error = rule.severity == Severity::Error;
-        let earlier = levels.iter().rfind(|it| it.0.name == rule.name);
-        let mut level = earlier.map_or([!is_error && policy.wants(rule), is_error], |it| it.1);
-        level[usize::from(*letter == 'E')] = off.is_none();
-        levels.push((rule, level));
-        let [warns, fails] = level;
-        policy.switches.push((rule.name.into(), warns || fails));
-        policy.promoted.retain(|name| name != rule.name);
-        policy.promoted.extend(fails.then(|| rule.name.into()));
-        softened.retain(|&name| name != rule.name);
-        softened.extend((!fails).then_some(rule.name));
+        let is_error = rule.standing() == Standing::Error;
+        let (warns, fails) =
+            switches.entry(rule).or_insert((!is_error && policy.wants(rule), is_error));
+        if *letter == 'E' {
+            *fails = off.is_none();
+        } else {
+            *warns = off.is_none();
+        }
+        let level = match (warns, fails) {
+            (_, true) => Level::Error,
+            (true, false) => Level::Warning,
+            (false, false) => Level::Off,
+        };
+        policy.levels.push((rule, level));
     }
-    Ok((policy, softened))
+    Ok(policy)
 }
 
-fn check_named(name: &str) -> Result<&'static Rule> {
-    let checks = || check::tree::RULES.iter().chain(dts::RULES).copied().filter(|rule| !rule.fatal);
-    checks().find(|rule| rule.name == name).ok_or_else(|| {
-        let finding = Finding::new(&rule::USAGE, format!("Unrecognized check name \"{name}\""));
-        finding.maybe_help(did_you_mean(name, checks().map(|rule| rule.name))).into()
+fn check_named(name: &str) -> Result<Rule> {
+    let is_check = |rule: &Rule| {
+        matches!(rule.topic(), Topic::Sources | Topic::DeviceTrees) && !rule.is_fatal()
+    };
+    let checks = || Rule::ALL.iter().copied().filter(is_check);
+    checks().find(|rule| rule.name() == name).ok_or_else(|| {
+        let finding = Finding::new(Rule::Usage, format!("Unrecognized check name \"{name}\""));
+        finding.maybe_help(did_you_mean(name, checks().map(Rule::name))).into()
     })
 }
 
@@ -316,9 +322,16 @@ fn read(
         } else {
             tree.first_cpu()
         });
-        let dependencies =
-            input.filter(|_| from == Form::Blob).map(Path::to_path_buf).into_iter().collect();
-        return Ok(Compiled { tree, dependencies, spelling: dts::Spelling::default() });
+        let dependencies = match input {
+            Some(file) if from == Form::Blob => vec![file.into()],
+            _ => Vec::new(),
+        };
+        return Ok(Compiled {
+            tree,
+            dependencies,
+            spelling: Default::default(),
+            history: Default::default(),
+        });
     }
     let options = dts::Options { keep_spelling: to == Form::Source, ..options };
     compile(&Compiler::new(options), input, report)

@@ -8,11 +8,11 @@ use super::call::{text, Call, VERSION};
 use super::getopt::{Parsed, Spec};
 use super::listed::Listed;
 use super::{listing, names};
-use crate::boot::ImageType;
 use crate::cli::terminal;
-use crate::diagnostic::{rule, Error, Result};
+use crate::content::ImageType;
+use crate::diagnostic::{Error, Result, Rule};
 use crate::fit::Fit;
-use crate::payload::{refuse_overwriting, Output};
+use crate::payload::Outputs;
 
 const USAGE: &str = "Usage: dumpimage [-T type] -l image
        dumpimage [-T type] [-p position] -o outfile image
@@ -67,9 +67,8 @@ fn dump(flags: &Parsed, call: &mut Call) -> Result<()> {
     let Some((data, listing)) = part else {
         call.failure = NO_SUCH_PART;
         let message = format!("{} has no part at position {index}", path.display());
-        return Err(Error::new(&rule::MALFORMED, path, message));
+        return Err(Error::new(Rule::Malformed, path, message));
     };
-    refuse_overwriting(output.as_ref(), [path])?;
-    Output::prepare(output.as_ref(), &data)?.commit()?;
+    Outputs::made_from([path]).write_and_commit(output.as_ref(), data)?;
     terminal::print(&listing)
 }

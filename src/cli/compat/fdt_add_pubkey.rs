@@ -6,8 +6,9 @@ use std::process::ExitCode;
 
 use super::call::{lacking, text, Call};
 use super::getopt::{Parsed, Spec};
-use crate::diagnostic::{Error, Result};
-use crate::sign::{public_key_in_folder, BoardKey, ControlDtb, Required, Scheme, UNUSABLE_KEY};
+use crate::diagnostic::{Error, Result, Rule};
+use crate::payload::{Outputs, Turn};
+use crate::sign::{public_key_in_folder, ControlDtb, KeyNode, Required, Scheme};
 
 const USAGE: &str = "Usage: fdt_add_pubkey [-a ALGO] [-k KEYDIR] [-n NAME] [-r conf|image] DTB";
 
@@ -23,7 +24,7 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
     Call::run("fdt_add_pubkey", arguments, &SPECS, add).into()
 }
 
-fn add(flags: &Parsed, _call: &mut Call) -> Result<()> {
+fn add(flags: &Parsed, call: &mut Call) -> Result<()> {
     let ([dtb], false) = (&flags.operands[..], flags.has('h')) else {
         return Err(Error::usage(USAGE));
     };
@@ -40,9 +41,13 @@ fn add(flags: &Parsed, _call: &mut Call) -> Result<()> {
     if public.kind() != scheme.key {
         let message =
             format!("-a asks for {}, but `{name}` is an {} key", scheme.key, public.kind());
-        return Err(Error::new(&UNUSABLE_KEY, folder, message));
+        return Err(Error::new(Rule::UnusableKey, folder, message));
     }
+    let _turn = Turn::take(dtb.as_ref())?;
     let mut control = ControlDtb::open(dtb.as_ref())?;
-    control.add_key(&BoardKey { name: name.into(), public, algo: Some(scheme.algo()), required });
-    control.prepare()?.commit()
+    let key = KeyNode { name: name.into(), public, algo: Some(scheme.algo()), required };
+    control.add_key(&key, &mut call.report);
+    let mut outputs = Outputs::default();
+    outputs.add(control.prepare()?);
+    outputs.commit()
 }

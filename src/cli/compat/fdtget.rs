@@ -7,12 +7,13 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use super::dtc::{named, VERSION};
+use super::exit;
 use super::getopt::{self, Spec};
+use super::libfdt::{complaint, find, Format, NOT_FOUND};
 use crate::cli::terminal;
-use crate::diagnostic::{printable, Error, Report, Result};
+use crate::diagnostic::{printable, Error, Result};
 use crate::dtb;
 use crate::payload::Payload;
-use crate::tree::{NodeId, Tree};
 
 const USAGE: &str = "Usage: fdtget [-t TYPE] [-d DEFAULT] FILE [NODE PROPERTY]...
        fdtget -p|-l [-d DEFAULT] FILE [NODE]...
@@ -29,13 +30,6 @@ const SPECS: [Spec; 6] = [
     ('V', "version", false),
 ];
 
-/// What `-t` says: the bytes in a number, and the letter of the form.
-#[derive(Clone, Copy, Default)]
-struct Format {
-    width: Option<usize>,
-    letter: Option<u8>,
-}
-
 pub fn run(arguments: &[OsString]) -> ExitCode {
     let mut out = Vec::new();
     let outcome = answer(arguments, &mut out);
@@ -45,13 +39,7 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
             String::from_utf8_lossy(&out).split('\n').map(|it| printable(it).into()).collect();
         out = lines.join("\n").into();
     }
-    match terminal::print(&out).and(outcome) {
-        Ok(Some(complaint)) => {
-            terminal::remark(&printable(&complaint));
-            ExitCode::FAILURE
-        }
-        outcome => super::finish(outcome.map(drop), Report::default(), 1),
-    }
+    exit::conclude_or_complain(terminal::print(&out).and(outcome))
 }
 
 /// Gives fdtget's own words for the first question that has no answer.
@@ -61,7 +49,7 @@ fn answer(arguments: &[OsString], out: &mut Vec<u8>) -> Result<Option<String>> {
         out.extend(if flags.has('h') { USAGE } else { VERSION }.bytes());
         return Ok(None);
     }
-    let format = flags.last('t').map_or(Ok(Format::default()), |word| format(word.as_bytes()))?;
+    let format = Format::of(&flags)?;
     let listing =
         flags.options.iter().map(|option| option.0).rfind(|&letter| "pl".contains(letter));
     let step = if listing.is_some() { 1 } else { 2 };
@@ -74,27 +62,25 @@ fn answer(arguments: &[OsString], out: &mut Vec<u8>) -> Result<Option<String>> {
     }
     let file = named(Some(file)).unwrap_or(Path::new("/dev/stdin"));
     // Read as an image, since people ask this of large FITs too.
-    let (tree, _) = dtb::read_image(&Payload::open(file)?, file)?;
+    let tree = dtb::read_image(&Payload::open(file)?, file)?.tree;
     for question in questions.chunks(step) {
         let (path, name) = (question[0].to_string_lossy(), question[step - 1].to_string_lossy());
         let missing = match (find(&tree, &path), listing) {
-            (Err(code), _) => format!("Error at '{path}': {code}"),
+            (Err(code), _) => complaint(&path, code),
             (Ok(node), Some(letter)) => {
-                let properties =
-                    tree[node].properties.iter().map(|it| &it.name).filter(|_| letter == 'p');
-                let children = tree[node]
-                    .children()
-                    .iter()
-                    .map(|&it| &tree[it].name)
-                    .filter(|_| letter == 'l');
-                out.extend(properties.chain(children).flat_map(|name| name.bytes().chain([b'\n'])));
+                let names: Vec<_> = if letter == 'p' {
+                    tree[node].properties.iter().map(|property| &property.name).collect()
+                } else {
+                    tree[node].children().iter().map(|&child| &tree[child].name).collect()
+                };
+                out.extend(names.iter().flat_map(|name| name.bytes().chain([b'\n'])));
                 continue;
             }
             (Ok(node), None) => match tree[node].value(&name) {
-                None => format!("Error at '{name}': FDT_ERR_NOTFOUND"),
+                None => complaint(&name, NOT_FOUND),
                 Some(value) => match show(&value.load()?, format, out) {
                     Ok(()) => continue,
-                    Err(complaint) => return Ok(Some(complaint.into())),
+                    Err(problem) => return Ok(Some(problem.into())),
                 },
             },
         };
@@ -104,38 +90,6 @@ fn answer(arguments: &[OsString], out: &mut Vec<u8>) -> Result<Option<String>> {
         }
     }
     Ok(None)
-}
-
-fn format(word: &[u8]) -> Result<Format> {
-    let (width, letter) = match *word {
-        [b'h', b'h', letter] | [b'b', letter] => (Some(1), letter),
-        [b'h', letter] => (Some(2), letter),
-        [b'l', letter] => (Some(4), letter),
-        [letter] => (None, letter),
-        _ => (None, 0),
-    };
-    match letter {
-        b's' | b'i' | b'u' | b'x' | b'r' => Ok(Format { width, letter: Some(letter) }),
-        _ => Err(Error::usage("-t takes s, i, u, x or r, perhaps after b, hh, h or l")),
-    }
-}
-
-/// A path may begin with an alias, and leave out unit addresses.
-fn find(tree: &Tree, path: &str) -> Result<NodeId, &'static str> {
-    let descend = |top: NodeId, path: &str| {
-        path.split('/').filter(|name| !name.is_empty()).try_fold(top, |node, name| {
-            let mut children = tree[node].children().iter().copied();
-            children.find(|&child| tree[child].name == name || tree[child].base_name() == name)
-        })
-    };
-    let (alias, below) = path.split_once('/').unwrap_or((path, ""));
-    let top = match path.starts_with('/') {
-        true => "/",
-        false => descend(NodeId::ROOT, "aliases")
-            .and_then(|it| tree[it].string(alias))
-            .ok_or("FDT_ERR_BADPATH")?,
-    };
-    descend(NodeId::ROOT, top).and_then(|top| descend(top, below)).ok_or("FDT_ERR_NOTFOUND")
 }
 
 fn show(
@@ -163,7 +117,9 @@ fn show(
             for (index, number) in bytes.chunks(width).enumerate() {
                 let number =
                     number.iter().fold(0u32, |number, &byte| number << 8 | u32::from(byte));
-                out.extend((index > 0).then_some(b' '));
+                if index > 0 {
+                    out.push(b' ');
+                }
                 let _ = match letter {
                     Some(b'x') => write!(out, "{number:x}"),
                     Some(b'u') => write!(out, "{number}"),

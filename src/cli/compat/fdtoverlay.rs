@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::dtc::{named, VERSION};
+use super::exit;
 use super::getopt::{self, Spec};
 use crate::cli::terminal;
 use crate::diagnostic::{printable, Error, Report, Result};
 use crate::ops::overlay;
-use crate::payload::write_file;
+use crate::payload::{is_same_file, write_file, Turn};
 
 const USAGE: &str = "Usage: fdtoverlay -i BASE -o OUTPUT [-v] OVERLAY...
 
@@ -27,7 +28,7 @@ const SPECS: [Spec; 5] = [
 pub fn run(arguments: &[OsString]) -> ExitCode {
     let mut report = Report::default();
     let outcome = apply(arguments, &mut report);
-    super::finish(outcome, report, 1)
+    exit::conclude(outcome, report, 1).into()
 }
 
 fn apply(arguments: &[OsString], report: &mut Report) -> Result<()> {
@@ -51,7 +52,9 @@ fn apply(arguments: &[OsString], report: &mut Report) -> Result<()> {
     }
     let input = |word| named(Some(word)).unwrap_or(Path::new("/dev/stdin"));
     let overlays: Vec<PathBuf> = flags.operands.iter().map(|word| input(word).into()).collect();
-    let blob = overlay::run(input(base), &overlays, report)?;
     // Recipes apply overlays in place, so the base may be the output.
+    let is_in_place = is_same_file(input(base), output.as_ref());
+    let _turn = is_in_place.then(|| Turn::take(input(base))).transpose()?;
+    let blob = overlay::run(input(base), &overlays, report)?;
     named(Some(output)).map_or_else(|| terminal::print(&blob), |output| write_file(output, &blob))
 }

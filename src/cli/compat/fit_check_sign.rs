@@ -1,16 +1,17 @@
 //! Stands in for `fit_check_sign`.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
 use super::call::{text, Call};
 use super::getopt::{Parsed, Spec};
 use crate::cli::terminal;
-use crate::diagnostic::{printable, Error, Finding, Result};
+use crate::diagnostic::{printable, Error, Finding, Level, Result, Rule};
 use crate::fit::Fit;
 use crate::ops::open;
 use crate::ops::verify::{self, Request};
-use crate::sign::MISSING_KEY;
+use crate::sign::ControlDtb;
 
 const USAGE: &str = "Usage: fit_check_sign -f FIT -k DTB [-c CONFIGURATION]";
 
@@ -25,21 +26,33 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
 }
 
 fn check(flags: &Parsed, call: &mut Call) -> Result<()> {
-    let image = flags.last('f').filter(|_| !flags.has('h')).ok_or_else(|| Error::usage(USAGE))?;
+    let (Some(image), false) = (flags.last('f'), flags.has('h')) else {
+        return Err(Error::usage(USAGE));
+    };
     let keys = flags.last('k').ok_or_else(|| {
-        Finding::new(&MISSING_KEY, "there is no key to check with")
+        Finding::new(Rule::MissingKey, "there is no key to check with")
             .help("name U-Boot's control DTB with -k")
     })?;
-    let built = open::fit(image.as_ref())?;
+    // No key can verify what cannot be read.
+    let name_all = |_: &Error| {
+        let _ = ControlDtb::open(keys.as_ref()).and_then(|dtb| name_keys(&dtb.required_nodes()));
+    };
+    let built = open::fit(image.as_ref()).inspect_err(name_all)?;
     let fit = Fit::new(&built.tree);
     if matches!(fit.images[..], [only] if only.size() == 0) {
         call.skip_boot_rules();
     }
     // With an `@`, what was checked may not be what U-Boot finds.
-    call.adjust(|policy| policy.promoted.push("unit-address".into()));
+    call.adjust(|policy| policy.levels.push((Rule::UnitAddress, Level::Error)));
     let configuration = text(flags, 'c')?.or(fit.default_name()).map(String::from);
-    let request = Request { keys: vec![keys.into()], configuration, ..Request::default() };
-    let verdict = verify::of_fit(&built, &request, None, &mut call.report)?;
+    let request = Request {
+        keys: vec![keys.into()],
+        configuration,
+        unpack: call.unpack(),
+        ..Request::default()
+    };
+    let verdict = verify::of_fit(&built, &request, None, &mut call.report).inspect_err(name_all)?;
+    name_keys(&verdict.unmet_keys)?;
     call.report.gate()?;
     let mut lines = String::new();
     for checked in &verdict.configurations {
@@ -52,4 +65,10 @@ fn check(flags: &Parsed, call: &mut Call) -> Result<()> {
         lines += "\nVerified OK, loading images\n";
     }
     terminal::print(lines.as_bytes())
+}
+
+fn name_keys(nodes: &BTreeSet<String>) -> Result<()> {
+    let line =
+        |node: &String| format!("Failed to verify required signature '{}'\n", printable(node));
+    terminal::print(nodes.iter().map(line).collect::<String>().as_bytes())
 }

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::call::{lacking, Call};
 use super::listing;
-use crate::boot::ImageType;
-use crate::diagnostic::{rule, Error, Report, Result};
+use crate::content::ImageType;
+use crate::diagnostic::{Error, Report, Result, Rule};
 use crate::fit::Built;
 use crate::payload::Payload;
 use crate::{dtb, uimage};
@@ -21,7 +21,7 @@ impl Listed {
     /// `stated` is the type that `-T` says the file has. A legacy image's CRCs must hold.
     pub fn open(path: &Path, stated: Option<ImageType>, call: &mut Call) -> Result<Self> {
         let wants_fit = stated.map(|kind| kind == ImageType::FlatDt);
-        if let Some(kind) = stated.filter(|_| wants_fit == Some(false)) {
+        if let Some(kind) = stated.filter(|&kind| kind != ImageType::FlatDt) {
             require_legacy(kind)?;
         }
         let file = Payload::open(path)?;
@@ -38,7 +38,7 @@ impl Listed {
         };
         if wants_fit.is_some_and(|wants_fit| wants_fit != matches!(listed, Self::Fit(_))) {
             let message = format!("{} is not of the type that -T names", path.display());
-            return Err(Error::new(&rule::MALFORMED, path, message));
+            return Err(Error::new(Rule::Malformed, path, message));
         }
         Ok(listed)
     }

@@ -1,9 +1,13 @@
 //! An image's listing, as `mkimage -l` prints it. Scripts parse this, so every space counts.
 
-use crate::boot::{Arch, ImageType, Os};
+use crate::boot::Role;
+use crate::content::{Arch, ImageType, Os};
 use crate::diagnostic::printable;
-use crate::fit::format::{Role, HASH, SIGNATURE, TIMESTAMP};
+use crate::fit::format::{
+    ALGO, HASH, KEY_NAME_HINT, PADDING, REQUIRED, SIGNATURE, TIMESTAMP, VALUE,
+};
 use crate::fit::{Configuration, Fit, Image};
+use crate::payload::clock::{self, Zone, CTIME};
 use crate::payload::compress::Compression;
 use crate::payload::Payload;
 use crate::tree::{Node, NodeId, Tree};
@@ -159,6 +163,7 @@ impl Listing {
         self.hashes_and_signatures(tree, configuration.id);
     }
 
+    /// Both kinds are listed alike, in file order and whatever their encoding, so no view is used.
     fn hashes_and_signatures(&mut self, tree: &Tree, owner: NodeId) {
         for node in tree[owner].children().iter().map(|&child| &tree[child]) {
             let word = match &node.name {
@@ -166,18 +171,18 @@ impl Listing {
                 name if name.starts_with(SIGNATURE) => "Sign",
                 _ => continue,
             };
-            let Some(algo) = first(node, "algo") else {
+            let Some(algo) = first(node, ALGO) else {
                 self.field(&format!("{word} algo"), "invalid/unsupported");
                 continue;
             };
-            let key = first(node, "key-name-hint");
+            let key = first(node, KEY_NAME_HINT);
             let hint = key.map(|key| [b":", key].concat()).unwrap_or_default();
-            let required = if node.has("required") { " (required)" } else { "" };
+            let required = if node.has(REQUIRED) { " (required)" } else { "" };
             self.field(&format!("{word} algo"), [algo, &hint, required.as_bytes()].concat());
-            if let Some(padding) = first(node, "padding") {
+            if let Some(padding) = first(node, PADDING) {
                 self.field(&format!("{word} padding"), padding);
             }
-            let value = node.value("value").map(|value| hex::encode(value.bytes()));
+            let value = node.value(VALUE).map(|value| hex::encode(value.bytes()));
             self.field_or_unavailable(&format!("{word} value"), value);
             if key.is_some() {
                 self.field("Timestamp", time_of(node));
@@ -220,14 +225,6 @@ fn time_of(node: &Node) -> String {
     node.cell(TIMESTAMP).map_or(UNAVAILABLE.into(), local_time)
 }
 
-/// In the form of C's `ctime`, and in the zone that the C library takes for the local one.
 fn local_time(seconds: u32) -> String {
-    let mut text = [0u8; 64];
-    // SAFETY: all zeros is a valid `tm`, each pointer is to a live local, and `strftime` is told its room.
-    let length = unsafe {
-        let mut parts: libc::tm = std::mem::zeroed();
-        libc::localtime_r(&(seconds as _), &mut parts);
-        libc::strftime(text.as_mut_ptr().cast(), text.len(), c"%a %b %e %T %Y".as_ptr(), &parts)
-    };
-    String::from_utf8_lossy(&text[..length]).into()
+    clock::text(seconds, Zone::Local, CTIME)
 }

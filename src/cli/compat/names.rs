@@ -3,7 +3,7 @@
 use super::call::{lacking, text};
 use super::getopt::Parsed;
 use super::listing;
-use crate::boot::{Arch, ImageType, Os};
+use crate::content::{Arch, ImageType, Os};
 use crate::diagnostic::{did_you_mean, Result};
 use crate::payload::compress::Compression;
 use crate::uimage;

@@ -2,7 +2,8 @@
 
 use crate::cli::table::Table;
 use crate::diagnostic::{counted, printable, size, utc};
-use crate::ops::inspect::{Choice, Description, ImageInfo, SignatureInfo};
+use crate::ops::inspect::fit::{Choice, Description, HashInfo, ImageInfo, SignatureInfo};
+use crate::ops::inspect::unknown::UnknownProperty;
 
 /// Up to this many images, their hashes are also shown in full.
 const FEW_IMAGES: usize = 12;
@@ -18,7 +19,8 @@ pub fn whole(fit: &Description) -> String {
         counted(fit.images.len(), "image"),
         counted(fit.configurations.len(), "configuration"),
     );
-    let parts = [heading, configurations(fit), images(&fit.images), hashes(&fit.images)];
+    let parts =
+        [heading, configurations(fit), images(&fit.images), unknown(fit), hashes(&fit.images)];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
@@ -87,6 +89,7 @@ fn images(images: &[ImageInfo]) -> String {
         "Stored as",
         "Load",
         "Entry",
+        "Linux",
         "Hash",
         "Signature",
         "Model or description",
@@ -104,10 +107,13 @@ fn images(images: &[ImageInfo]) -> String {
             unpacked,
             image.cipher.clone(),
         ];
-        let short =
-            image.hashes.iter().filter(|_| images.len() > FEW_IMAGES).map(|hash| {
-                format!("{}:{:.SHORT_HASH$}", or_blank(&hash.algo), or_blank(&hash.value))
-            });
+        let short_hashes = if image.hashes.is_empty() {
+            "none".into()
+        } else if images.len() > FEW_IMAGES {
+            image.hashes.iter().map(short_hash).collect::<Vec<_>>().join(" ")
+        } else {
+            String::new()
+        };
         table.row([
             image.name.clone(),
             or_blank(&image.kind),
@@ -116,11 +122,8 @@ fn images(images: &[ImageInfo]) -> String {
             stored.into_iter().flatten().collect::<Vec<_>>().join(" "),
             address(image.load),
             address(image.entry),
-            if image.hashes.is_empty() {
-                "none".into()
-            } else {
-                short.collect::<Vec<_>>().join(" ")
-            },
+            or_blank(&image.kernel_version),
+            short_hashes,
             signatures(&image.signatures),
             or_blank(&image.model.clone().or(image.description.clone())),
         ]);
@@ -128,12 +131,28 @@ fn images(images: &[ImageInfo]) -> String {
     table.render()
 }
 
+fn unknown(fit: &Description) -> String {
+    let mut table = Table::new(["Properties that mkfit does not know", ""]);
+    for UnknownProperty { node, name, value } in &fit.unknown_properties {
+        let equals = if value.is_empty() { "" } else { " = " };
+        table.row([node.clone(), format!("{name}{equals}{value}")]);
+    }
+    table.render()
+}
+
+fn short_hash(hash: &HashInfo) -> String {
+    format!("{}:{:.SHORT_HASH$}", or_blank(&hash.algo), or_blank(&hash.value))
+}
+
 fn hashes(images: &[ImageInfo]) -> String {
+    if images.len() > FEW_IMAGES {
+        return String::new();
+    }
     let mut table = Table::new(["Hashes", "", ""]);
-    for image in images.iter().filter(|_| images.len() <= FEW_IMAGES) {
-        image.hashes.iter().for_each(|hash| {
-            table.row([image.name.clone(), or_blank(&hash.algo), or_blank(&hash.value)])
-        });
+    for image in images {
+        for hash in image.hashes.iter().filter(|hash| hash.value.is_some()) {
+            table.row([image.name.clone(), or_blank(&hash.algo), or_blank(&hash.value)]);
+        }
     }
     table.render()
 }

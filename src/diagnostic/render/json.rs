@@ -2,19 +2,15 @@
 
 use serde_json::{json, Value};
 
-use crate::diagnostic::Finding;
+use crate::diagnostic::{Finding, Location};
 
 pub fn finding(finding: &Finding) -> Value {
     let mut object = json!({
-        "rule": finding.rule.name,
+        "rule": finding.rule.name(),
         "severity": finding.severity.name(),
         "message": finding.message,
-        "file": finding.file().to_string_lossy(),
     });
-    if let Some(position) = &finding.location.position {
-        object["line"] = json!(position.line);
-        object["column"] = json!(position.column);
-    }
+    add_place(&mut object, &finding.location);
     for (field, text) in [("node", &finding.node), ("binding", &finding.binding)] {
         if let Some(text) = text {
             object[field] = json!(text);
@@ -31,8 +27,20 @@ pub fn finding(finding: &Finding) -> Value {
     if !finding.location.trail.is_empty() {
         object["trail"] = trail.collect();
     }
+    if let Some(related) = &finding.related {
+        object["related"] = json!({ "message": related.note, "node": related.node });
+        add_place(&mut object["related"], &related.location);
+    }
     object["count"] = json!(finding.seen_in.len().max(1));
     object
+}
+
+fn add_place(object: &mut Value, location: &Location) {
+    object["file"] = json!(location.file.to_string_lossy());
+    if let Some(position) = &location.position {
+        object["line"] = json!(position.line);
+        object["column"] = json!(position.column);
+    }
 }
 
 /// A whole document. JSON lets C1 controls and direction marks pass, but terminals act on them.

@@ -11,7 +11,7 @@ pub fn render(suite: &str, findings: &[Finding], strict: bool) -> String {
         let body = if fails(finding) {
             format!(
                 "<failure type=\"{}\" message=\"{}\">{details}</failure>",
-                finding.rule.name,
+                finding.rule.name(),
                 escape(&finding.message)
             )
         } else {
@@ -20,7 +20,7 @@ pub fn render(suite: &str, findings: &[Finding], strict: bool) -> String {
         let file = escape(&finding.file().to_string_lossy());
         let name = escape(&format!(
             "{}: {}",
-            finding.rule.name,
+            finding.rule.name(),
             finding.node().unwrap_or(&finding.message)
         ));
         cases += &format!("    <testcase classname=\"{file}\" name=\"{name}\" file=\"{file}\">\n      {body}\n    </testcase>\n");

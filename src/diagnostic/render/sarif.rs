@@ -5,16 +5,16 @@ use std::path::Path;
 
 use serde_json::{json, Value};
 
-use crate::diagnostic::Finding;
+use crate::diagnostic::{Finding, Location, Severity};
 
 pub fn render(findings: &[Finding]) -> String {
     let rules: BTreeMap<_, _> =
-        findings.iter().map(|finding| (finding.rule.name, finding.rule)).collect();
+        findings.iter().map(|finding| (finding.rule.name(), finding.rule)).collect();
     let rules = rules.values().map(|rule| {
         json!({
-            "id": rule.name,
-            "fullDescription": { "text": rule.explanation },
-            "defaultConfiguration": { "level": rule.severity.name() },
+            "id": rule.name(),
+            "fullDescription": { "text": rule.explanation() },
+            "defaultConfiguration": { "level": Severity::usual(*rule).name() },
         })
     });
     super::json::document(&json!({
@@ -29,27 +29,36 @@ pub fn render(findings: &[Finding]) -> String {
 }
 
 fn result(finding: &Finding) -> Value {
-    let mut location = json!({});
-    if !finding.file().as_os_str().is_empty() {
-        location["physicalLocation"] =
-            json!({ "artifactLocation": { "uri": uri(finding.file()) } });
-    }
-    if let Some(position) = &finding.location.position {
-        location["physicalLocation"]["region"] =
-            json!({ "startLine": position.line, "startColumn": position.column });
-    }
-    if let Some(node) = &finding.node {
-        location["logicalLocations"] = json!([{ "fullyQualifiedName": node }]);
-    }
     let lines: Vec<&str> =
         [&finding.message].into_iter().chain(&finding.help).map(String::as_str).collect();
-    json!({
-        "ruleId": finding.rule.name,
+    let mut result = json!({
+        "ruleId": finding.rule.name(),
         "level": finding.severity.name(),
         "message": { "text": lines.join("\n") },
-        "locations": [location],
+        "locations": [place(&finding.location, finding.node())],
         "occurrenceCount": finding.seen_in.len().max(1),
-    })
+    });
+    if let Some(related) = &finding.related {
+        let mut other = place(&related.location, Some(&related.node));
+        other["message"] = json!({ "text": related.note });
+        result["relatedLocations"] = json!([other]);
+    }
+    result
+}
+
+fn place(location: &Location, node: Option<&str>) -> Value {
+    let mut place = json!({});
+    if !location.file.as_os_str().is_empty() {
+        place["physicalLocation"] = json!({ "artifactLocation": { "uri": uri(&location.file) } });
+    }
+    if let Some(position) = &location.position {
+        place["physicalLocation"]["region"] =
+            json!({ "startLine": position.line, "startColumn": position.column });
+    }
+    if let Some(node) = node {
+        place["logicalLocations"] = json!([{ "fullyQualifiedName": node }]);
+    }
+    place
 }
 
 fn uri(path: &Path) -> String {

@@ -1,13 +1,13 @@
 //! Moves through the text: blanks, comments, `/include/`, and the words of the language.
 
 use super::{Input, Parser};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, Rule};
 use crate::dts::chars::{
     byte_at, comment_end, is_blank, is_name, is_word, line_end, quoted_end, run_end, starts_word,
 };
-use crate::dts::draft::{NameId, Written};
-use crate::dts::rules::SYNTAX;
-use crate::dts::source::{Directive, LineMarker, Spot};
+use crate::dts::draft::{NameId, WrittenLabel};
+use crate::dts::source::{Directive, LineMarker};
+use crate::dts::spot::Spot;
 use crate::tree::Locate;
 
 impl<'a> Parser<'a, '_, '_> {
@@ -127,7 +127,7 @@ impl<'a> Parser<'a, '_, '_> {
 
     #[cold]
     pub(super) fn error(&self, at: u32, message: impl Into<String>) -> Error {
-        self.session.finding(&SYNTAX, at, message).into()
+        self.session.finding(Rule::Syntax, at, message).into()
     }
 
     /// The inside of the string or character that comes next, with its escapes.
@@ -140,7 +140,7 @@ impl<'a> Parser<'a, '_, '_> {
 
     /// Takes `label:` if that comes next.
     #[inline]
-    pub(super) fn label(&mut self) -> Option<Written> {
+    pub(super) fn label(&mut self) -> Option<WrittenLabel> {
         if !starts_word(self.peek()) {
             return None;
         }
@@ -151,7 +151,7 @@ impl<'a> Parser<'a, '_, '_> {
     }
 
     /// The name of a node or a property.
-    pub(super) fn name(&mut self) -> Result<Written> {
+    pub(super) fn name(&mut self) -> Result<WrittenLabel> {
         let start = usize::from(self.peek() == b'\\');
         let (rest, at) = (self.rest(), self.here());
         let end = run_end(rest, start, is_name);

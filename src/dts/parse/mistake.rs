@@ -1,9 +1,8 @@
 //! Words for syntax errors: what was found, and what usually causes that.
 
 use super::Parser;
-use crate::diagnostic::{did_you_mean, Error};
+use crate::diagnostic::{did_you_mean, Error, Rule};
 use crate::dts::chars::{excerpt, is_name, is_word, line_end, run_end};
-use crate::dts::rules::SYNTAX;
 
 const KEYWORDS: [&str; 9] = [
     "/dts-v1/",
@@ -52,7 +51,7 @@ impl Parser<'_, '_, '_> {
             .contains(['\u{201c}', '\u{201d}'])
             .then(|| "it ends in a typographic quote; type a plain \"".into());
         self.session
-            .finding(&SYNTAX, at, "this quote is not closed on its line")
+            .finding(Rule::Syntax, at, "this quote is not closed on its line")
             .maybe_help(help)
             .into()
     }
@@ -65,7 +64,7 @@ impl Parser<'_, '_, '_> {
         self.failure.take().unwrap_or_else(|| {
             let (found, help) = describe(self.rest());
             let message = format!("expected {what}, found {found}");
-            self.session.finding(&SYNTAX, at, message).maybe_help(help).into()
+            self.session.finding(Rule::Syntax, at, message).maybe_help(help).into()
         })
     }
 }
@@ -78,6 +77,9 @@ fn describe(rest: &[u8]) -> (String, Option<String>) {
         ([], _) => ("the end of the file".into(), None),
         ([0xd0, b'\r' | b'\n', 0xfe, ..], _) => {
             ("a compiled device tree".into(), help("`mkfit decompile` turns it into source"))
+        }
+        ([0, ..] | [_, 0, ..], _) => {
+            ("a NUL byte".into(), help("if the file is UTF-16, save it as UTF-8"))
         }
         (_, Some(quote @ ('\u{2018}'..='\u{201f}' | '«' | '»' | '\u{2033}'))) => {
             (format!("the typographic quote {quote}"), help("type a plain \" in its place"))
@@ -104,7 +106,8 @@ fn describe(rest: &[u8]) -> (String, Option<String>) {
             let end = run_end(rest, 1, |byte| is_word(byte) || byte == b'-');
             let end = end + usize::from(rest.get(end) == Some(&b'/'));
             let word = excerpt(&rest[..end]);
-            (shown(end), did_you_mean(&word, KEYWORDS).filter(|_| !KEYWORDS.contains(&&*word)))
+            let is_known = KEYWORDS.contains(&&*word);
+            (shown(end), if is_known { None } else { did_you_mean(&word, KEYWORDS) })
         }
         _ if [&b"#include"[..], b"#define", b"#if"].iter().any(|word| rest.starts_with(word)) => (
             shown(run_end(rest, 1, is_word)),

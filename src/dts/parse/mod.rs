@@ -1,4 +1,10 @@
 //! Parses source, merging each block into the draft as it goes.
+//!
+//! This is recursive descent on bytes, with no list of tokens, because what a word means depends on
+//! where it stands. This file reads the top level and the bodies of nodes, `value` what follows a
+//! `=`, and `number` integer expressions. `cursor` skips blanks and comments, and follows
+//! `/include/` and line markers. A syntax error ends the parse, and `mistake` words it. References
+//! in values stay open as markers, since their labels may come later.
 
 mod cursor;
 mod mistake;
@@ -7,15 +13,16 @@ mod value;
 
 use std::path::Path;
 
+use typed_arena::Arena;
+
 use super::chars::{byte_at, is_name, run_end};
-use super::draft::{Draft, Marked, NameId, NodeIndex, Property, Written, ROOT};
+use super::draft::{Draft, MarkerKind, NameId, NodeIndex, Property, WrittenLabel, ROOT};
+use super::history::Change;
 use super::limits::{MAX_LABEL_USES, MAX_VISITS};
-use super::resolve::unknown_target;
-use super::rules::{SYNTAX, UNKNOWN_NODE};
+use super::resolve::{unknown_target, ADD_PLUGIN};
 use super::session::Session;
-use super::shelf::Shelf;
 use super::spelling::Piece;
-use crate::diagnostic::{Error, Finding, Result};
+use crate::diagnostic::{Error, Finding, Result, Rule};
 use crate::tree::{Reservation, MAX_DEPTH, MAX_NODES, MAX_PROPERTIES};
 
 /// Parses `text`, whose first byte has offset 1 in the session's map.
@@ -23,7 +30,7 @@ pub fn run<'a, 's: 'a>(
     session: &mut Session<'s>,
     text: &'a [u8],
     folder: &'a Path,
-    made_names: &'a Shelf<String>,
+    made_names: &'a Arena<String>,
 ) -> Result<Draft<'a>> {
     let mut parser = Parser {
         session,
@@ -68,9 +75,9 @@ struct Parser<'a, 'p, 's: 'a> {
     /// Why the text seems to end.
     failure: Option<Error>,
     draft: Draft<'a>,
-    made_names: &'a Shelf<String>,
+    made_names: &'a Arena<String>,
     /// The labels before the entry being read.
-    labels: Vec<Written>,
+    labels: Vec<WrittenLabel>,
     /// Where the value being read begins in the draft's data.
     value_start: usize,
     /// The node and the name of the property being read.
@@ -151,10 +158,9 @@ impl Parser<'_, '_, '_> {
         self.check_visits(at)?;
         self.draft.target(reference).ok_or_else(|| {
             let (message, help) = unknown_target(&mut self.draft, reference, true);
-            let overlay = "in an overlay, write `/plugin/;` after `/dts-v1/;`";
             let help = help
-                .or((self.draft.nodes.len() == 1 && !self.draft.plugin).then(|| overlay.into()));
-            let finding = self.session.finding(&UNKNOWN_NODE, at, message + " at this point");
+                .or((self.draft.nodes.len() == 1 && !self.draft.plugin).then(|| ADD_PLUGIN.into()));
+            let finding = self.session.finding(Rule::UnknownNode, at, message + " at this point");
             finding.maybe_help(help).into()
         })
     }
@@ -184,7 +190,7 @@ impl Parser<'_, '_, '_> {
 
     /// Adds `fragment@N`, and gives its `__overlay__`.
     fn fragment(&mut self, reference: NameId, is_path: bool, at: u32) -> Result<NodeIndex> {
-        let name = Shelf::put(&mut self.made_names, format!("fragment@{}", self.fragments));
+        let name = self.made_names.alloc(format!("fragment@{}", self.fragments));
         self.fragments += 1;
         let name = self.draft.intern(name.as_bytes());
         let fragment = self.add_child(ROOT, (name, at))?;
@@ -196,7 +202,7 @@ impl Parser<'_, '_, '_> {
                 parser.draft.data.extend(path.bytes().chain([0]));
             } else {
                 parser.begin_piece(Piece::Numbers(4));
-                parser.mark(Marked::Phandle(reference), at);
+                parser.mark(MarkerKind::Phandle(reference), at);
                 parser.draft.data.extend([0xff; 4]);
             }
             Ok(())
@@ -210,6 +216,7 @@ impl Parser<'_, '_, '_> {
     fn body(&mut self, node: NodeIndex, merging: bool) -> Result<()> {
         let (opening, mut after_child, mut omit) = (self.here() - 1, false, false);
         self.labels.clear();
+        self.record(node, opening, |_| Change::Open);
         loop {
             let (next, at) = (self.peek(), self.here());
             let is_child = if next == b'}' && self.labels.is_empty() && !omit {
@@ -242,7 +249,11 @@ impl Parser<'_, '_, '_> {
                     true => ("/omit-if-no-ref/ is for nodes, and this is a property", None),
                     false => ("a property cannot follow a child node", Some("move it up".into())),
                 };
-                return Err(self.session.finding(&SYNTAX, at, problem).maybe_help(help).into());
+                return Err(self
+                    .session
+                    .finding(Rule::Syntax, at, problem)
+                    .maybe_help(help)
+                    .into());
             }
             (after_child, omit) = (is_child, false);
             self.labels.clear();
@@ -270,8 +281,14 @@ impl Parser<'_, '_, '_> {
         self.body(child, existing.is_some()).map(|()| true)
     }
 
-    fn assignment(&mut self, node: NodeIndex, (name, at): Written, merging: bool) -> Result<()> {
+    fn assignment(
+        &mut self,
+        node: NodeIndex,
+        (name, at): WrittenLabel,
+        merging: bool,
+    ) -> Result<()> {
         self.subject = (node, name);
+        let start = self.input.place;
         let property = self.property((name, at), |parser| match parser.peek() {
             b'=' => {
                 parser.input.place += 1;
@@ -280,6 +297,10 @@ impl Parser<'_, '_, '_> {
             b';' => Ok(()),
             _ => Err(parser.after_name(name, at)),
         })?;
+        self.record(node, at, |parser| {
+            let written = parser.input.text.get(start..parser.input.place).unwrap_or_default();
+            Change::Set { name: parser.draft.text(name).into(), value: on_one_line(written) }
+        });
         self.require(b';')?;
         let index = match merging.then(|| self.draft.member(node, name, false)).flatten() {
             Some(index) => {
@@ -287,7 +308,11 @@ impl Parser<'_, '_, '_> {
                 *old = Property { next: old.next, ..property };
                 index
             }
-            None => self.draft.add_property(node, property),
+            None => {
+                // dtc takes a new property's labels from the last, and a redefined one's from the first.
+                self.labels.reverse();
+                self.draft.add_property(node, property)
+            }
         };
         if !self.labels.is_empty() {
             self.draft.property_labels.entry(index).or_default().append(&mut self.labels);
@@ -312,7 +337,7 @@ impl Parser<'_, '_, '_> {
     #[inline]
     fn property(
         &mut self,
-        (name, at): Written,
+        (name, at): WrittenLabel,
         read: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<Property> {
         if self.draft.properties.len() > MAX_PROPERTIES {
@@ -343,6 +368,9 @@ impl Parser<'_, '_, '_> {
                 Some(self.draft.add_property(node, hidden))
             }
         };
+        if !is_child {
+            self.record(node, at, |parser| Change::DeleteProperty(parser.draft.text(name).into()));
+        }
         match member {
             Some(child) if is_child => self.delete_node(child, at)?,
             Some(property) => self.draft.delete_property(property),
@@ -352,8 +380,17 @@ impl Parser<'_, '_, '_> {
     }
 
     fn delete_node(&mut self, node: NodeIndex, at: u32) -> Result<()> {
+        self.record(node, at, |_| Change::DeleteNode);
         self.draft.delete_node(node);
         self.check_visits(at)
+    }
+
+    #[inline]
+    fn record(&mut self, node: NodeIndex, at: u32, change: impl FnOnce(&Self) -> Change) {
+        if self.session.options.keep_history {
+            let change = change(self);
+            self.draft.changes.push((node, change, at));
+        }
     }
 
     fn check_visits(&self, at: u32) -> Result<()> {
@@ -365,7 +402,7 @@ impl Parser<'_, '_, '_> {
         Ok(())
     }
 
-    fn add_child(&mut self, parent: NodeIndex, (name, at): Written) -> Result<NodeIndex> {
+    fn add_child(&mut self, parent: NodeIndex, (name, at): WrittenLabel) -> Result<NodeIndex> {
         if self.draft.node(parent).depth as usize >= MAX_DEPTH {
             return Err(self.session.past_limit(at, format!("{MAX_DEPTH} levels of nodes")));
         } else if self.draft.nodes.len() >= MAX_NODES {
@@ -389,4 +426,12 @@ impl Parser<'_, '_, '_> {
         }
         Ok(())
     }
+}
+
+/// What follows a property's name, less the `=`.
+#[cold]
+fn on_one_line(written: &[u8]) -> String {
+    let text = String::from_utf8_lossy(written);
+    let lines = text.trim().trim_start_matches('=').lines().map(str::trim);
+    lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
 }

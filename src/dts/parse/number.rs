@@ -1,11 +1,10 @@
 //! Literals and expressions: unsigned, 64 bits wide, and wrapping.
 
 use super::Parser;
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, Rule};
 use crate::dts::chars::{byte_at, excerpt, is_word, run_end, starts_word, unescape};
 use crate::dts::limits::MAX_NESTING;
 use crate::dts::operator::Operator;
-use crate::dts::rules::SYNTAX;
 
 impl Parser<'_, '_, '_> {
     /// A literal, or an expression in parentheses.
@@ -38,6 +37,7 @@ impl Parser<'_, '_, '_> {
                 next.ok_or_else(|| self.error(self.here(), "this number is over 64 bits wide"))?;
             end += 1;
         }
+        let digits = &rest[..end];
         if is_word(byte_at(rest, end)) {
             let mut suffixes = ["ULL", "UL", "LL", "U", "L"].into_iter();
             end += suffixes.find(|it| rest[end..].starts_with(it.as_bytes())).map_or(0, str::len);
@@ -46,6 +46,10 @@ impl Parser<'_, '_, '_> {
             if word_end > end && !label_follows {
                 return Err(self.not_a_number("a number"));
             }
+        }
+        // A single digit is the same in any base.
+        if radix == 8 && value >= 8 {
+            self.mind_leading_zero(digits, value);
         }
         self.input.place += end;
         Ok(value)
@@ -76,7 +80,7 @@ impl Parser<'_, '_, '_> {
             _ => "if it is a macro, #include the header that defines it; a label needs `&`".into(),
         };
         let message = format!("`{shown}` is not a number");
-        self.session.finding(&SYNTAX, self.here(), message).help(help).into()
+        self.session.finding(Rule::Syntax, self.here(), message).help(help).into()
     }
 
     fn nested(&mut self, part: impl FnOnce(&mut Self) -> Result<u64>) -> Result<u64> {

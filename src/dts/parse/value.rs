@@ -3,11 +3,10 @@
 use std::borrow::Cow;
 
 use super::Parser;
-use crate::diagnostic::{size, Result};
+use crate::diagnostic::{size, Finding, Result, Rule};
 use crate::dts::chars::{byte_at, excerpt, is_word, run_end, starts_word, unescape};
-use crate::dts::draft::{Marked, Marker};
+use crate::dts::draft::{Marker, MarkerKind};
 use crate::dts::limits::{MAX_ERRORS, MAX_VALUES};
-use crate::dts::rules::{DECIMAL_ADDRESS, INCBIN_RANGE, SYNTAX, VALUE_TRUNCATED};
 use crate::dts::source::Directive;
 use crate::dts::spelling::Piece;
 use crate::payload::Payload;
@@ -25,7 +24,7 @@ impl Parser<'_, '_, '_> {
                 b'&' => {
                     let target = self.reference()?;
                     self.begin_piece(Piece::String);
-                    self.mark(Marked::Path(target), at);
+                    self.mark(MarkerKind::Path(target), at);
                 }
                 _ if self.keyword("/bits/") => self.sized_cells(at)?,
                 _ if self.keyword("/incbin/") => self.incbin(at)?,
@@ -43,14 +42,14 @@ impl Parser<'_, '_, '_> {
         }
     }
 
-    pub(super) fn mark(&mut self, what: Marked, at: u32) {
+    pub(super) fn mark(&mut self, what: MarkerKind, at: u32) {
         let offset = (self.draft.data.len() - self.value_start) as u32;
         self.draft.markers.push(Marker { offset, at, what });
     }
 
     pub(super) fn begin_piece(&mut self, piece: Piece) {
         if self.session.options.keep_spelling {
-            self.mark(Marked::Piece(piece), 0);
+            self.mark(MarkerKind::Piece(piece), 0);
         }
     }
 
@@ -59,7 +58,7 @@ impl Parser<'_, '_, '_> {
     fn value_labels(&mut self) -> bool {
         let before = self.draft.markers.len();
         while let Some((name, at)) = self.label() {
-            self.mark(Marked::Label(name), at);
+            self.mark(MarkerKind::Label(name), at);
         }
         self.draft.markers.len() > before
     }
@@ -139,7 +138,7 @@ impl Parser<'_, '_, '_> {
                 }
                 b'&' if width == 4 => {
                     let target = self.reference()?;
-                    self.mark(Marked::Phandle(target), at);
+                    self.mark(MarkerKind::Phandle(target), at);
                     self.draft.data.extend_from_slice(&[0xff; 4]);
                 }
                 b'&' => return Err(self.error(at, "a reference takes a cell of 32 bits")),
@@ -172,8 +171,33 @@ impl Parser<'_, '_, '_> {
         if looks_like_hex {
             let message = format!("without 0x, {decimal} is decimal, which is {decimal:#x}");
             let help = format!("write 0x{decimal}, or {decimal:#x} if that is meant");
-            self.session.warn(|session| session.finding(&DECIMAL_ADDRESS, at, message).help(help));
+            self.warn(Rule::DecimalAddress, at, message, |finding| finding.help(help));
         }
+    }
+
+    /// People pad an address with zeros, and forget the x.
+    #[cold]
+    pub(super) fn mind_leading_zero(&mut self, digits: &[u8], octal: u64) {
+        if matches!(self.draft.text(self.subject.1), "load" | "entry") {
+            let message =
+                format!("a leading 0 makes {} octal, which is {octal:#x}", excerpt(digits));
+            let help = format!("write 0x{octal:o}, or {octal:#x} if that is meant");
+            self.warn(Rule::OctalAddress, self.here(), message, |finding| finding.help(help));
+        }
+    }
+
+    /// A warning about the value being read.
+    #[cold]
+    fn warn(
+        &mut self,
+        rule: Rule,
+        at: u32,
+        message: String,
+        finish: impl FnOnce(Finding) -> Finding,
+    ) {
+        self.session.warn(|session| {
+            finish(session.finding(rule, at, message).written_in(self.draft.path(self.subject.0)))
+        });
     }
 
     #[inline]
@@ -183,8 +207,11 @@ impl Parser<'_, '_, '_> {
             let message = format!("{number:#x} does not fit in {} bits, and is cut", 8 * width);
             let help = format!("in two cells it is <{:#x} {:#x}>", number >> 32, number as u32);
             let help = (width == 4).then_some(help);
-            self.session
-                .warn(|session| session.finding(&VALUE_TRUNCATED, at, message).maybe_help(help));
+            // dtc only warns, but an image's address without its top half is not what the source says.
+            let is_image = self.session.options.payloads_on_disk;
+            self.warn(Rule::ValueTruncated, at, message, |it| {
+                it.certain(is_image).maybe_help(help)
+            });
         }
         match width {
             4 => self.draft.data.extend_from_slice(&(number as u32).to_be_bytes()),
@@ -222,11 +249,11 @@ impl Parser<'_, '_, '_> {
                     excerpt(typed),
                     payload.len()
                 );
-                self.session.warn(|session| session.finding(&INCBIN_RANGE, at, message));
+                self.warn(Rule::IncbinRange, at, message, |finding| finding);
             }
         }
         if self.session.options.payloads_on_disk {
-            self.mark(Marked::Payload(self.draft.payloads.len() as u32), at);
+            self.mark(MarkerKind::Payload(self.draft.payloads.len() as u32), at);
             self.draft.payloads.push(payload);
         } else {
             self.check_data(payload.len(), at)?;
@@ -240,7 +267,7 @@ impl Parser<'_, '_, '_> {
         let mut name = Vec::new();
         if let Err(problem) = unescape(typed, &mut name) {
             let help = "a backslash does not separate folders; write `/`";
-            return Err(self.session.finding(&SYNTAX, at, problem).help(help).into());
+            return Err(self.session.finding(Rule::Syntax, at, problem).help(help).into());
         }
         let written_in = self.session.map.file(self.session.map.spot(at).inclusion).clone();
         let search = Directive::Dts(self.input.folder, written_in.folder());

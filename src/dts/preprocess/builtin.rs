@@ -3,10 +3,11 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::token::{Kind, Token};
 use super::Preprocessor;
 use crate::diagnostic::Result;
+use crate::dts::lex::token::{Kind, Token};
 use crate::dts::source::File;
+use crate::payload::clock::{self, Zone, CTIME};
 
 const CONSTANT: [&str; 4] = ["__DTS__", "__ASSEMBLER__", "__STDC__", "__STDC_HOSTED__"];
 const DYNAMIC: [&str; 7] = [
@@ -18,21 +19,30 @@ const DYNAMIC: [&str; 7] = [
     "__COUNTER__",
     "__has_include",
 ];
+/// These give way to a `-D` of the same name.
+const TIMES: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
 
 pub fn is_predefined(name: &str) -> bool {
-    CONSTANT.contains(&name) || DYNAMIC.contains(&name)
+    CONSTANT.contains(&name) || DYNAMIC.contains(&name) || TIMES.contains(&name)
+}
+
+fn is_among(name: &[u8], defines: &[String]) -> bool {
+    defines.iter().any(|define| define.split(['=', '(']).next().map(str::as_bytes) == Some(name))
 }
 
 /// A made-up file that defines them, and those of `-D`.
 pub fn prelude(defines: &[String]) -> File {
     let mut text = String::new();
-    for define in CONSTANT.into_iter().chain(DYNAMIC).chain(defines.iter().map(String::as_str)) {
+    let times = TIMES.into_iter().filter(|name| !is_among(name.as_bytes(), defines));
+    for define in
+        CONSTANT.into_iter().chain(DYNAMIC).chain(times).chain(defines.iter().map(String::as_str))
+    {
         let (name, value) = define.split_once('=').unwrap_or((define, "1"));
         text += &format!("#define {name} {value}").replace(['\n', '\r'], " ");
         // The blank line takes the join if a value ends in a backslash.
         text += "\n\n";
     }
-    File::new(Path::new("<command line>"), text.into_bytes())
+    File::new(Path::new("<command line>"), text.as_bytes())
 }
 
 impl<'a> Preprocessor<'a, '_> {
@@ -58,8 +68,27 @@ impl<'a> Preprocessor<'a, '_> {
                 self.counter += 1;
                 number(self.counter - 1)
             }
+            b"__DATE__" | b"__TIME__" | b"__TIMESTAMP__"
+                if !is_among(name.text, &self.session.options.defines) =>
+            {
+                (Kind::Quoted, format!("\"{}\"", self.time(name.text)?).into())
+            }
             _ => return Ok(None),
         };
         Ok(Some(Token { text: self.keep(text, name)?, kind, ..*name }))
+    }
+
+    /// Unless the time is fixed, `__TIMESTAMP__` is that of the file being read, as in gcc.
+    fn time(&self, name: &[u8]) -> Result<String> {
+        let changed = || self.reading.file.path.metadata().and_then(|file| file.modified());
+        let (form, usual) = match name {
+            b"__DATE__" => (c"%b %e %Y", self.began),
+            b"__TIME__" => (c"%T", self.began),
+            _ => (CTIME, changed().unwrap_or(self.began)),
+        };
+        Ok(match clock::fixed(self.session.options.time)? {
+            Some(fixed) => clock::text(fixed, Zone::Utc, form),
+            None => clock::text(clock::seconds(usual), Zone::Local, form),
+        })
     }
 }

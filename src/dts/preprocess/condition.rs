@@ -1,12 +1,12 @@
 //! The expression of an `#if`, once its macros are expanded.
 
-use super::token::{lex, skip_blanks, Kind};
 use super::Preprocessor;
 use crate::diagnostic::{Error, Result};
 use crate::dts::chars::{excerpt, unescape};
+use crate::dts::lex::token::{lex, skip_blanks, Kind};
 use crate::dts::limits::MAX_NESTING;
 use crate::dts::operator::Operator;
-use crate::dts::source::Spot;
+use crate::dts::spot::Spot;
 
 #[derive(Clone, Copy)]
 struct Number {

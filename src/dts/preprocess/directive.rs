@@ -1,20 +1,13 @@
 //! Carries out directives.
 
-use super::define::{slice, Definition, Macro};
-use super::scan::{Action, Directive, Marked, Test};
-use super::token::{skip_blanks, spell, tokens, Kind, Token};
-use super::{Preprocessor, Reading};
-use crate::diagnostic::{Finding, Result};
+use super::{Conditional, OpenFile, Preprocessor};
+use crate::diagnostic::{Finding, Result, Rule};
 use crate::dts::chars::{byte_at, excerpt};
-use crate::dts::rules::{MACRO_REDEFINED, WARNING_DIRECTIVE};
-use crate::dts::source::{self, LineMarker, Spot};
-
-/// An `#if` that has not met its `#endif`.
-pub(super) struct Conditional {
-    pub at: u32,
-    taken: bool,
-    past_else: bool,
-}
+use crate::dts::lex::define::{slice, Definition, Macro};
+use crate::dts::lex::scan::{Action, Directive, MarkKind, Test};
+use crate::dts::lex::token::{skip_blanks, spell, tokens, Kind, Token};
+use crate::dts::source::{self, LineMarker};
+use crate::dts::spot::Spot;
 
 impl<'a> Preprocessor<'a, '_> {
     pub(super) fn directive(&mut self, index: u32) -> Result<()> {
@@ -60,7 +53,7 @@ impl<'a> Preprocessor<'a, '_> {
             },
             Action::Error => return Err(self.error(spot, 0, format!("#error {}", words()))),
             Action::Warning => {
-                let finding = Finding::new(&WARNING_DIRECTIVE, format!("#warning {}", words()));
+                let finding = Finding::new(Rule::WarningDirective, format!("#warning {}", words()));
                 self.session.warn(|session| finding.at(session.map.locate_spot(spot, 0)));
             }
             Action::Pragma => {
@@ -96,7 +89,7 @@ impl<'a> Preprocessor<'a, '_> {
     }
 
     fn define(&mut self, definition: &'a Definition) {
-        let Reading { text, inclusion, .. } = self.reading;
+        let OpenFile { text, inclusion, .. } = self.reading;
         let new = Macro { definition, text, inclusion, defined: true, active: false };
         if let Some(old) = self.macros.define(new).filter(|old| !old.means_the_same(&new)) {
             self.session.warn(|session| {
@@ -107,7 +100,7 @@ impl<'a> Preprocessor<'a, '_> {
                 let mut location = locate(new);
                 location.trail.insert(0, ("it was defined at".into(), locate(old)));
                 let message = format!("`{}` is defined again, differently", excerpt(new.name()));
-                Finding::new(&MACRO_REDEFINED, message).at(location)
+                Finding::new(Rule::MacroRedefined, message).at(location)
             });
         }
     }
@@ -141,7 +134,7 @@ impl<'a> Preprocessor<'a, '_> {
         let (scan, mut depth) = (self.reading.scan, 0);
         while let Some(mark) = scan.marks.get(self.reading.next_mark) {
             self.reading.next_mark += 1;
-            let Marked::Directive { index } = mark.what else { continue };
+            let MarkKind::Directive { index } = mark.what else { continue };
             let directive = &scan.directives[index as usize];
             match directive.action {
                 Action::If(_) => depth += 1,
@@ -189,7 +182,7 @@ impl<'a> Preprocessor<'a, '_> {
             return Err(self.session.finder.missing(name, name, search).at(here()).into());
         };
         if self.once.is_empty() || !self.once.contains(file.real_path()) {
-            let reading = Reading::new(self.session.enter(file, Some(spot), true)?);
+            let reading = OpenFile::new(self.session.enter(file, Some(spot), true)?);
             self.waiting.push(std::mem::replace(&mut self.reading, reading));
         }
         Ok(())

@@ -1,13 +1,12 @@
 //! Reads tokens, and replaces the macros among them.
 
-use super::define::{Body, Template};
-use super::scan::{Action, Marked};
-use super::token::{lex, skip_blanks, tokens, Kind, Token};
 use super::Preprocessor;
 use crate::diagnostic::{counted, Result};
 use crate::dts::chars::{byte_at, excerpt};
+use crate::dts::lex::define::{Body, Template};
+use crate::dts::lex::scan::{Action, MarkKind};
+use crate::dts::lex::token::{lex, skip_blanks, tokens, Kind, Token};
 use crate::dts::limits::{MAX_NESTING, MAX_TOKENS, MAX_TOKENS_PER_USE};
-use crate::dts::shelf::Shelf;
 
 /// The arguments of one call, as they were written.
 #[derive(Default)]
@@ -86,7 +85,7 @@ impl<'a> Preprocessor<'a, '_> {
         // A short text costs more than its bytes.
         self.text_made += text.len() + 64;
         self.check_size(self.text_made, at.spot, at.expansion)?;
-        Ok(Shelf::put(&mut self.made_text, text).as_slice())
+        Ok(self.made_text.alloc(text).as_slice())
     }
 
     /// The next pending token that has text, with the spacing of those before it that have none.
@@ -110,7 +109,10 @@ impl<'a> Preprocessor<'a, '_> {
 
     fn next_expanded(&mut self) -> Result<Option<Token<'a>>> {
         while let Some(mut token) = self.next_pending() {
-            let Some(index) = self.macros.named(&token).filter(|_| !token.painted) else {
+            if token.painted {
+                return Ok(Some(token));
+            }
+            let Some(index) = self.macros.named(&token) else {
                 return Ok(Some(token));
             };
             token.painted = self.macros.all[index].active;
@@ -125,7 +127,9 @@ impl<'a> Preprocessor<'a, '_> {
         let mut name = self.next_pending();
         if name.is_some_and(|token| token.is(b'(')) {
             name = self.next_pending();
-            name = name.filter(|_| self.next_pending().is_some_and(|token| token.is(b')')));
+            if !self.next_pending().is_some_and(|token| token.is(b')')) {
+                name = None;
+            }
         }
         let Some(name) = name.filter(|name| name.kind == Kind::Name) else {
             return Err(self.error(
@@ -254,7 +258,7 @@ impl<'a> Preprocessor<'a, '_> {
             let mark = scan.marks.get(self.reading.next_mark);
             if let Some(mark) = mark.filter(|mark| mark.start as usize <= start) {
                 self.reading.next_mark += 1;
-                if let Marked::Directive { index } = mark.what {
+                if let MarkKind::Directive { index } = mark.what {
                     let directive = &scan.directives[index as usize];
                     if matches!(directive.action, Action::Include | Action::IncludeNext) {
                         let message = "#include cannot stand among a macro's arguments";

@@ -1,40 +1,44 @@
 //! The C preprocessor, in its mode for assembler, which is how kernels run it on device trees.
+//!
+//! Most of a source holds no macro, so it is never cut into tokens. The loop here goes from one
+//! mark of the file's `Scan` to the next, and copies the text between them whole. A directive goes
+//! to `directive`, which has `condition` evaluate an `#if`. A macro's name goes to `expand`, which
+//! keeps a stack of pending tokens, and has `substitute` fill a body with its arguments. Each piece
+//! of output is noted in the source map, so that findings point at the user's own text.
 
 mod builtin;
 mod condition;
-mod define;
 mod directive;
 mod expand;
-mod scan;
 mod substitute;
-mod token;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::SystemTime;
+
+use typed_arena::Arena;
 
 pub use builtin::{is_predefined, prelude};
-use define::{slice, Body, Macros};
-use scan::Marked;
-pub use scan::{looks_like_directive, Scan};
-use token::{would_fuse, Token};
 
+use super::lex::define::{slice, Body, Macros};
+use super::lex::scan::{MarkKind, Scan};
+use super::lex::token::{self, would_fuse, Token};
 use super::limits::{MAX_TEXT, MAX_TOKENS};
-use super::rules::PREPROCESSOR;
 use super::session::Session;
-use super::shelf::Shelf;
-use super::source::{File, Spot};
-use crate::diagnostic::{rule, size, Error, Finding, Result};
+use super::source::{Directive, File};
+use super::spot::Spot;
+use crate::diagnostic::{size, Error, Finding, Result, Rule};
 
 /// The text that the parser reads; its byte N has offset N + 1 in the session's map.
 pub fn run(session: &mut Session, source: Arc<File>, prelude: Arc<File>) -> Result<Vec<u8>> {
-    let source = Reading::new(session.enter(source, None, true)?);
-    let prelude = Reading::new(session.enter(prelude, None, true)?);
-    let shelf = Shelf::new();
+    let source = OpenFile::new(session.enter(source, None, true)?);
+    let prelude = OpenFile::new(session.enter(prelude, None, true)?);
+    let (made_text, options) = (Arena::new(), session.options);
     let mut preprocessor = Preprocessor {
         session,
         prelude: prelude.inclusion,
         reading: prelude,
-        waiting: vec![source],
+        waiting: Vec::new(),
         macros: Macros::new(),
         once: Default::default(),
         out: Vec::with_capacity(120 << 10),
@@ -46,25 +50,30 @@ pub fn run(session: &mut Session, source: Arc<File>, prelude: Arc<File>) -> Resu
         tokens_used: 0,
         tokens_allowed: 0,
         counter: 0,
-        made_text: &shelf,
+        began: SystemTime::now(),
+        made_text: &made_text,
         text_made: 0,
     };
     preprocessor.read_all()?;
+    options.prepended.iter().try_for_each(|name| preprocessor.read_added(name))?;
+    preprocessor.reading = source;
+    preprocessor.read_all()?;
+    options.appended.iter().try_for_each(|name| preprocessor.read_added(name))?;
     Ok(preprocessor.out)
 }
 
 /// How far one file has been read.
-struct Reading<'a> {
+struct OpenFile<'a> {
     file: &'a File,
     text: &'a [u8],
     scan: &'a Scan,
     inclusion: u32,
     place: usize,
     next_mark: usize,
-    conditionals: Vec<directive::Conditional>,
+    conditionals: Vec<Conditional>,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> OpenFile<'a> {
     fn new((file, inclusion): (&'a File, u32)) -> Self {
         let (text, scan) = (file.joined_text(), file.scan());
         Self { file, text, scan, inclusion, place: 0, next_mark: 0, conditionals: Vec::new() }
@@ -75,12 +84,19 @@ impl<'a> Reading<'a> {
     }
 }
 
+/// An `#if` that has not met its `#endif`.
+struct Conditional {
+    at: u32,
+    taken: bool,
+    past_else: bool,
+}
+
 /// `'a` is the life of its tokens, `'s` that of the session's files.
 struct Preprocessor<'a, 's> {
     session: &'a mut Session<'s>,
-    reading: Reading<'a>,
+    reading: OpenFile<'a>,
     /// The files that include the one being read.
-    waiting: Vec<Reading<'a>>,
+    waiting: Vec<OpenFile<'a>>,
     /// The inclusion that holds the predefined macros.
     prelude: u32,
     macros: Macros<'a>,
@@ -98,8 +114,9 @@ struct Preprocessor<'a, 's> {
     tokens_used: usize,
     tokens_allowed: usize,
     counter: u32,
+    began: SystemTime,
     /// What `#` and `##` made.
-    made_text: &'a Shelf<Vec<u8>>,
+    made_text: &'a Arena<Vec<u8>>,
     text_made: usize,
 }
 
@@ -109,7 +126,7 @@ impl<'a> Preprocessor<'a, '_> {
             while let Some(mark) = self.reading.scan.marks.get(self.reading.next_mark) {
                 self.reading.next_mark += 1;
                 match mark.what {
-                    Marked::Name { hash } => {
+                    MarkKind::Name { hash } => {
                         let text = self.reading.text;
                         let name = || slice(text, &(mark.start..mark.end));
                         if let Some(index) = self.macros.find(hash, name) {
@@ -118,7 +135,7 @@ impl<'a> Preprocessor<'a, '_> {
                             self.use_macro(index, name(), mark.start)?;
                         }
                     }
-                    Marked::Directive { index } => {
+                    MarkKind::Directive { index } => {
                         if self.copy_until(mark.start as usize) || self.at_edge {
                             self.out.push(b'\n');
                         }
@@ -136,6 +153,18 @@ impl<'a> Preprocessor<'a, '_> {
                 None => return Ok(()),
             }
         }
+    }
+
+    /// Reads a file that the options name: from the working folder, or else from the include folders.
+    fn read_added(&mut self, name: &Path) -> Result<()> {
+        let (name, search) =
+            (name.as_os_str().as_encoded_bytes(), Directive::Quoted(Path::new("")));
+        let Some(file) = self.session.finder.source(name, search)? else {
+            let finding = self.session.finder.missing(name, name, search);
+            return Err(finding.in_file(&self.session.map.file(0).path).into());
+        };
+        self.reading = OpenFile::new(self.session.enter(file, None, true)?);
+        self.read_all()
     }
 
     /// Says whether there was anything to copy.
@@ -197,11 +226,11 @@ impl<'a> Preprocessor<'a, '_> {
         let pasted = [('\u{a0}', "a no-break space"), ('\u{201c}', "a typographic quote")];
         let pasted = pasted.into_iter().find(|(c, _)| line.contains(*c));
         let help = pasted.map(|(_, what)| format!("the line holds {what}; type a plain one"));
-        Finding::new(&PREPROCESSOR, message).at(location).maybe_help(help).into()
+        Finding::new(Rule::Preprocessor, message).at(location).maybe_help(help).into()
     }
 
     #[cold]
     fn past_limit(&self, spot: Spot, expansion: u32, message: String) -> Error {
-        Finding::new(&rule::LIMIT, message).at(self.session.map.locate_spot(spot, expansion)).into()
+        Finding::new(Rule::Limit, message).at(self.session.map.locate_spot(spot, expansion)).into()
     }
 }

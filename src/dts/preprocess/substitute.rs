@@ -1,11 +1,11 @@
 //! Fills a macro's body with its arguments, with `#` and `##`.
 
-use super::define::{slice, Macro, Role, Template};
 use super::expand::Arguments;
-use super::token::{lex, Kind, Token};
 use super::Preprocessor;
 use crate::diagnostic::Result;
-use crate::dts::source::Spot;
+use crate::dts::lex::define::{slice, Macro, Role, Template};
+use crate::dts::lex::token::{lex, Kind, Token};
+use crate::dts::spot::Spot;
 
 impl<'a> Preprocessor<'a, '_> {
     /// Adds the replacement to `pending`, first token first.
@@ -17,7 +17,7 @@ impl<'a> Preprocessor<'a, '_> {
         expansion: u32,
     ) -> Result<()> {
         let count = template.parameters.unwrap_or(0);
-        let mut expanded: Vec<Option<Vec<Token<'a>>>> = Vec::new();
+        let mut expanded = Vec::new();
         let (mut parts, mut pasting) = (template.parts.iter(), false);
         while let Some(part) = parts.next() {
             let spot = Spot { inclusion: called.inclusion, offset: part.range.start };
@@ -27,44 +27,26 @@ impl<'a> Preprocessor<'a, '_> {
             match part.role {
                 Role::Text(kind) => self.pending.push(own(slice(called.text, &part.range), kind)),
                 Role::Quote(index) => {
-                    let length = arguments.get(index).iter().map(|token| token.text.len()).sum();
-                    self.check_size(length, spot, expansion)?;
-                    let text = self.keep(quote(arguments.get(index)), &nothing)?;
+                    let text = self.stringify(arguments.get(index), &nothing)?;
                     self.pending.push(own(text, Kind::Quoted));
                 }
                 Role::Optional(length) => {
-                    let variable = self.expand_alone(arguments.get(count - 1))?;
-                    if length > 0 && variable.iter().all(|token| token.text.is_empty()) {
+                    if self.expands_to_nothing(arguments.get(count - 1))? && length > 0 {
                         parts.nth(length - 1);
                     }
-                    self.pending
-                        .extend((!pasting).then_some(Token { spaced: part.spaced, ..nothing }));
+                    if !pasting {
+                        self.pending.push(Token { spaced: part.spaced, ..nothing });
+                    }
                     continue;
                 }
                 Role::Argument(index) => {
                     let mut tokens = arguments.get(index);
-                    let is_macro = |token| self.macros.named(token).is_some();
-                    if !pasting && !part.pasted && tokens.iter().any(is_macro) {
-                        expanded.resize(count, None);
-                        if expanded[index].is_none() {
-                            expanded[index] = Some(self.expand_alone(tokens)?);
-                        }
-                        tokens = expanded[index].as_deref().unwrap_or_default();
+                    if !pasting && !part.pasted {
+                        tokens = self.expanded_argument(tokens, index, &mut expanded)?;
                     }
-                    self.spend(tokens.len(), &nothing)?;
                     let variable = template.variadic && index + 1 == count;
-                    if pasting && variable && self.pending[start - 1].is(b',') {
-                        // `, ## args` joins nothing: it drops the comma if there are no arguments.
-                        pasting = false;
-                        if arguments.lacks_variable {
-                            self.pending[start - 1] = nothing;
-                        }
-                    }
-                    self.pending.extend_from_slice(tokens);
-                    if tokens.is_empty() || !part.pasted {
-                        self.pending.push(nothing);
-                    }
-                    self.pending[start].at_edge = true;
+                    pasting = pasting && !(variable && self.absorb_comma(arguments, nothing));
+                    self.push_argument(tokens, part.pasted, nothing)?;
                 }
             }
             self.pending[start].spaced |= part.spaced;
@@ -72,6 +54,64 @@ impl<'a> Preprocessor<'a, '_> {
                 self.paste(start)?;
             }
         }
+        Ok(())
+    }
+
+    /// `#argument`.
+    fn stringify(&mut self, tokens: &[Token], at: &Token) -> Result<&'a [u8]> {
+        let length = tokens.iter().map(|token| token.text.len()).sum();
+        self.check_size(length, at.spot, at.expansion)?;
+        self.keep(quote(tokens), at)
+    }
+
+    fn expands_to_nothing(&mut self, tokens: &[Token<'a>]) -> Result<bool> {
+        Ok(self.expand_alone(tokens)?.iter().all(|token| token.text.is_empty()))
+    }
+
+    /// An argument with its macros replaced. That is done once, however often the body uses it.
+    #[inline]
+    fn expanded_argument<'t>(
+        &mut self,
+        tokens: &'t [Token<'a>],
+        index: usize,
+        cache: &'t mut Vec<Option<Vec<Token<'a>>>>,
+    ) -> Result<&'t [Token<'a>]> {
+        if tokens.iter().all(|token| self.macros.named(token).is_none()) {
+            return Ok(tokens);
+        }
+        cache.resize(cache.len().max(index + 1), None);
+        if cache[index].is_none() {
+            cache[index] = Some(self.expand_alone(tokens)?);
+        }
+        Ok(cache[index].as_deref().unwrap_or_default())
+    }
+
+    /// `, ## args` joins nothing: it drops the comma if there are no arguments.
+    /// Says whether there was such a comma.
+    fn absorb_comma(&mut self, arguments: &Arguments, nothing: Token<'a>) -> bool {
+        let Some(comma) = self.pending.last_mut().filter(|last| last.is(b',')) else {
+            return false;
+        };
+        if arguments.lacks_variable {
+            *comma = nothing;
+        }
+        true
+    }
+
+    #[inline]
+    fn push_argument(
+        &mut self,
+        tokens: &[Token<'a>],
+        pasted: bool,
+        nothing: Token<'a>,
+    ) -> Result<()> {
+        self.spend(tokens.len(), &nothing)?;
+        let start = self.pending.len();
+        self.pending.extend_from_slice(tokens);
+        if tokens.is_empty() || !pasted {
+            self.pending.push(nothing);
+        }
+        self.pending[start].at_edge = true;
         Ok(())
     }
 

@@ -37,8 +37,11 @@ impl Printer<'_> {
             let file = location.file.to_string_lossy().replace("*/", "* /");
             Some(format!("{}:{}", file.escape_debug(), location.line()?))
         };
-        let places: Vec<String> =
-            origins.into_iter().filter(|_| self.annotate).filter_map(place).collect();
+        let places: Vec<String> = if self.annotate {
+            origins.into_iter().filter_map(place).collect()
+        } else {
+            Vec::new()
+        };
         if !places.is_empty() {
             let _ = write!(self.out, " /* {} */", places.join(", "));
         }
@@ -124,13 +127,16 @@ fn value(bytes: &[u8], marks: &[(usize, Mark)], out: &mut String) {
                 let next = marks[index + 1..].iter().find(|it| matches!(it.1, Mark::Piece(_)));
                 let piece_end = next.map_or(bytes.len(), |next| next.0);
                 let piece = fitting(*piece, &bytes[*start..piece_end]);
-                open = Some((piece, piece_end)).filter(|_| piece_end > *start);
+                open = if piece_end > *start { Some((piece, piece_end)) } else { None };
                 out.extend(open.map(|_| brackets(piece).0));
             }
             Mark::Label(label) => out.extend([" ", label, ":"]),
             Mark::Reference(_) | Mark::Path => {}
         }
-        let Some((piece, piece_end)) = open.filter(|_| end > *start) else { continue };
+        let Some((piece, piece_end)) = open else { continue };
+        if end <= *start {
+            continue;
+        }
         match (piece, mark) {
             (Piece::String, _) => string(&bytes[*start..end - 1], out),
             (Piece::Numbers(4), Mark::Reference(target)) => {

@@ -6,7 +6,7 @@ use crate::dts::chars::{is_word, starts_word};
 use crate::dts::names::node_name_fault;
 use crate::dts::preprocess::is_predefined;
 use crate::tree::links::{Links, Target};
-use crate::tree::{Index, Name, NodeId, Property};
+use crate::tree::{Index, LabelPaths, Name, NodeId, Property};
 
 /// A longer reference would help no reader, and could make the text grow out of bounds.
 const LONGEST: usize = 128;
@@ -31,54 +31,68 @@ impl<'t> Labels<'t> {
         let (index, tree) = (&links.index, links.index.tree);
         let (paths, by_path) = Default::default();
         let mut labels = Self { on: vec![Vec::new(); tree.node_count()], paths, by_path };
-        let [symbols, aliases, fixups] =
-            ["__symbols__", "aliases", "__fixups__"].map(|name| index.child(NodeId::ROOT, name));
-        let properties =
-            |node: Option<NodeId>| node.into_iter().flat_map(|node| &tree[node].properties);
-        let mut used: HashSet<Name> = properties(fixups).map(|label| label.name.clone()).collect();
-        let mut wanted = Vec::new();
-        for table in [symbols, aliases] {
-            for entry in properties(table) {
-                let Some((table, node)) = table.zip(node_at(index, entry)) else { continue };
-                labels.paths.insert((table, &entry.name), node);
-                wanted.push(node);
-                // An alias makes a good label for a node that has no other.
-                let lends_name =
-                    Some(table) == symbols || (symbols.is_none() && labels.on(node).is_empty());
-                if lends_name && is_label(&entry.name) && used.insert(entry.name.clone()) {
-                    labels.on[node.index()].push(entry.name.clone());
-                }
-            }
-        }
-        for node in tree.walk_authored() {
-            let found =
-                tree[node].properties.iter().filter_map(|property| links.of(node, property));
-            wanted.extend(found.flatten().filter_map(|link| match link.1 {
-                Target::Node(node) => Some(node),
-                Target::Outside(_) => None,
-            }));
-        }
+        let mut used = entries(index, "__fixups__").map(|(_, label)| label.name.clone()).collect();
+        let has_symbols = index.child(NodeId::ROOT, "__symbols__").is_some();
+        let mut wanted = labels.take_from_tables(index, has_symbols, &mut used);
+        wanted.extend(referenced_nodes(links));
         wanted.sort_unstable();
         wanted.dedup();
         let mut counts = HashMap::new();
         for node in wanted {
             if !labels.on(node).is_empty() {
                 continue;
-            } else if symbols.is_some() || node == NodeId::ROOT {
+            } else if has_symbols || node == NodeId::ROOT {
                 // With -@, a label of our own would become a symbol that the blob does not have.
                 labels.by_path.extend(path_reference(index, node).map(|path| (node, path)));
-                continue;
+            } else {
+                let label = unused_label(stem(index, node), &mut counts, &mut used);
+                labels.on[node.index()].push(label);
             }
-            let stem = stem(index, node);
-            let count = counts.entry(stem.clone()).or_insert(0usize);
-            let mut label = Name::from(&stem);
-            while !used.insert(label.clone()) {
-                *count += 1;
-                label = format!("{stem}_{}", *count + 1).into();
-            }
-            labels.on[node.index()].push(label);
         }
         labels
+    }
+
+    /// Makes none up: a node that has no label is referred to by its path.
+    pub fn existing(links: &Links<'t>, of_source: &LabelPaths) -> Self {
+        let (index, (paths, by_path)) = (&links.index, Default::default());
+        let mut labels = Self { on: vec![Vec::new(); index.tree.node_count()], paths, by_path };
+        let mut used = HashSet::new();
+        for (label, path) in of_source {
+            if let Some(node) = index.find(path) {
+                used.insert(Name::from(label));
+                labels.on[node.index()].push(label.into());
+            }
+        }
+        labels.take_from_tables(index, true, &mut used);
+        // The path is the answer that was asked for.
+        labels.paths.clear();
+        let by_path = |node| Some((node, path_reference(index, node)?));
+        labels.by_path = referenced_nodes(links).into_iter().filter_map(by_path).collect();
+        labels
+    }
+
+    /// Takes the labels that `__symbols__` or else `aliases` names, and gives the nodes in both.
+    fn take_from_tables(
+        &mut self,
+        index: &Index<'t>,
+        has_symbols: bool,
+        used: &mut HashSet<Name>,
+    ) -> Vec<NodeId> {
+        let mut nodes = Vec::new();
+        for name in ["__symbols__", "aliases"] {
+            for (table, entry) in entries(index, name) {
+                let Some(node) = node_at(index, entry) else { continue };
+                self.paths.insert((table, &entry.name), node);
+                nodes.push(node);
+                // An alias makes a good label for a node that has no other.
+                let lends_name =
+                    name == "__symbols__" || (!has_symbols && self.on(node).is_empty());
+                if lends_name && is_label(&entry.name) && used.insert(entry.name.clone()) {
+                    self.on[node.index()].push(entry.name.clone());
+                }
+            }
+        }
+        nodes
     }
 
     pub fn on(&self, node: NodeId) -> &[Name] {
@@ -95,6 +109,42 @@ impl<'t> Labels<'t> {
         let labels = self.on(*self.paths.get(&(node, property.name.as_str()))?);
         labels.iter().take(16).find(|&label| *label == property.name).or(labels.first())
     }
+}
+
+/// The properties of a child of the root, each with that child.
+fn entries<'t>(index: &Index<'t>, name: &str) -> impl Iterator<Item = (NodeId, &'t Property)> {
+    let (tree, table) = (index.tree, index.child(NodeId::ROOT, name));
+    table
+        .into_iter()
+        .flat_map(move |table| tree[table].properties.iter().map(move |it| (table, it)))
+}
+
+/// The nodes that phandles point to.
+fn referenced_nodes(links: &Links) -> Vec<NodeId> {
+    let (tree, mut nodes) = (links.index.tree, Vec::new());
+    for node in tree.walk_authored() {
+        let found = tree[node].properties.iter().filter_map(|property| links.of(node, property));
+        nodes.extend(found.flatten().filter_map(|link| match link.1 {
+            Target::Node(node) => Some(node),
+            Target::Outside(_) => None,
+        }));
+    }
+    nodes
+}
+
+/// `stem`, or else `stem_2` and so on. `counts` says how far each stem has come.
+fn unused_label(
+    stem: String,
+    counts: &mut HashMap<String, usize>,
+    used: &mut HashSet<Name>,
+) -> Name {
+    let count = counts.entry(stem.clone()).or_insert(1);
+    let mut label = Name::from(&stem);
+    while !used.insert(label.clone()) {
+        *count += 1;
+        label = format!("{stem}_{count}").into();
+    }
+    label
 }
 
 /// The node, other than the root, whose exact path is this value.

@@ -1,4 +1,9 @@
 //! A tree as readable source that compiles back to the same tree.
+//!
+//! A blob has lost its labels and the types of its values. `tree::links` tells which cells are
+//! phandles, `labels` finds or makes a name for each of their targets, and `tree::show` spells the
+//! values. An overlay is printed with `/plugin/` only if compiling that text gives its fixup tables
+//! back. `classic` is a second printer, with dtc's layout, for the stand-in.
 
 mod classic;
 mod labels;
@@ -12,13 +17,14 @@ pub use classic::print_like_dtc;
 use labels::Labels;
 
 use super::chars::{is_name, is_word};
+use super::lex::scan::looks_like_directive;
 use super::limits::MAX_PRINTED;
-use super::preprocess::{is_predefined, looks_like_directive};
-use super::rules::UNPRINTABLE;
+use super::preprocess::is_predefined;
 use super::{Compiler, Options};
-use crate::diagnostic::{rule, size, Error, Report, Result};
+use crate::diagnostic::{size, Error, Report, Result, Rule};
+use crate::payload::Piece;
 use crate::tree::links::{Links, Target};
-use crate::tree::{show, Index, NodeId, Property, Tree};
+use crate::tree::{show, Index, LabelPaths, NodeId, Property, Tree};
 
 const WIDEST_LINE: usize = 100;
 
@@ -40,6 +46,26 @@ pub fn print(tree: &Tree, options: &PrintOptions) -> Result<Vec<u8>> {
     Printer::run(&links, options, false)
 }
 
+/// Prints single nodes and values, with no label that the tree or its source does not have.
+pub struct Excerpts<'p, 't>(Printer<'p, 't>);
+
+impl<'p, 't> Excerpts<'p, 't> {
+    pub fn new(links: &'p Links<'t>, of_source: &LabelPaths, options: &'p PrintOptions) -> Self {
+        let mut printer = Printer::new(links, Labels::existing(links, of_source), options, true);
+        (printer.misleading_cpus, printer.points_into_files) = (None, true);
+        Self(printer)
+    }
+
+    pub fn value(&self, node: NodeId, property: &Property) -> Result<String> {
+        Ok(self.0.value(node, property)?.unwrap_or_default())
+    }
+
+    pub fn node(&mut self, node: NodeId) -> Result<String> {
+        self.0.node(node, 0)?;
+        Ok(std::mem::take(&mut self.0.out))
+    }
+}
+
 fn compiles_to(text: &[u8], tree: &Tree) -> bool {
     let compiler = Compiler::new(Options::default());
     let compiled = compiler.compile_text(Path::new(""), text, &mut Report::default());
@@ -53,11 +79,19 @@ fn compiles_to(text: &[u8], tree: &Tree) -> bool {
     compiled.as_ref().is_ok_and(|compiled| entries(&compiled.tree).eq(entries(tree)))
 }
 
+fn place_on_disk(property: &Property) -> Option<String> {
+    let [Piece::Range { input, offset, length }] = property.value.on_disk()?.pieces() else {
+        return None;
+    };
+    let file = show::quoted(input.path()?.as_os_str().as_bytes());
+    Some(format!("/incbin/({file}, {offset:#x}, {length:#x})"))
+}
+
 /// Refuses a name that would read as something else, or as several things.
 fn check_name(tree: &Tree, node: NodeId, name: &str) -> Result<()> {
     if name.is_empty() || !name.bytes().all(is_name) {
         let message = format!("source has no way to spell the name `{name}`");
-        return Err(tree.finding(&UNPRINTABLE, node, message).into());
+        return Err(tree.finding(Rule::Unprintable, node, message).into());
     }
     Ok(())
 }
@@ -65,7 +99,7 @@ fn check_name(tree: &Tree, node: NodeId, name: &str) -> Result<()> {
 fn check_length(tree: &Tree, length: usize) -> Result<()> {
     if length > MAX_PRINTED {
         let message = format!("as source, this would be more than {}", size(MAX_PRINTED as u64));
-        return Err(Error::new(&rule::LIMIT, &tree.file(), message));
+        return Err(Error::new(Rule::Limit, &tree.file(), message));
     }
     Ok(())
 }
@@ -77,6 +111,8 @@ struct Printer<'p, 't> {
     options: &'p PrintOptions,
     /// Labels stand for the fixup tables.
     plugin: bool,
+    /// A payload on disk is printed as the `/incbin/` of its place there.
+    points_into_files: bool,
     /// The node whose first child would give the wrong boot CPU.
     misleading_cpus: Option<NodeId>,
     /// Predefined macros that names hold.
@@ -85,21 +121,32 @@ struct Printer<'p, 't> {
 }
 
 impl<'p, 't> Printer<'p, 't> {
-    fn run(links: &'p Links<'t>, options: &'p PrintOptions, plugin: bool) -> Result<Vec<u8>> {
+    fn new(
+        links: &'p Links<'t>,
+        labels: Labels<'t>,
+        options: &'p PrintOptions,
+        plugin: bool,
+    ) -> Self {
         let tree = links.index.tree;
-        let cpus = tree.child(NodeId::ROOT, "cpus");
-        let misleads = tree.first_cpu() != tree.boot_cpu;
-        let mut printer = Self {
+        let misleads = tree.first_cpu() != tree.boot_cpu && tree.boot_cpu == 0;
+        Self {
             tree,
             links,
-            labels: Labels::new(links),
+            labels,
             options,
             plugin,
-            misleading_cpus: cpus.filter(|_| misleads && tree.boot_cpu == 0),
+            points_into_files: false,
+            misleading_cpus: if misleads { tree.child(NodeId::ROOT, "cpus") } else { None },
             macros: BTreeSet::new(),
-            out: String::from(if plugin { "/dts-v1/;\n/plugin/;\n\n" } else { "/dts-v1/;\n\n" }),
-        };
-        if misleads && tree.boot_cpu != 0 {
+            out: String::new(),
+        }
+    }
+
+    fn run(links: &'p Links<'t>, options: &'p PrintOptions, plugin: bool) -> Result<Vec<u8>> {
+        let tree = links.index.tree;
+        let mut printer = Self::new(links, Labels::new(links), options, plugin);
+        printer.out += if plugin { "/dts-v1/;\n/plugin/;\n\n" } else { "/dts-v1/;\n\n" };
+        if tree.first_cpu() != tree.boot_cpu && tree.boot_cpu != 0 {
             let _ = writeln!(
                 printer.out,
                 "/* Compile with -b {:#x}, the boot CPU. */\n",
@@ -131,6 +178,18 @@ impl<'p, 't> Printer<'p, 't> {
         Ok(())
     }
 
+    fn node(&mut self, node: NodeId, depth: usize) -> Result<()> {
+        self.indent(depth);
+        self.out.extend(self.labels.on(node).iter().flat_map(|label| [label, ": "]));
+        if node == NodeId::ROOT {
+            self.out.push('/');
+        } else {
+            self.name(node, &self.tree[node].name)?;
+        }
+        self.out += " {\n";
+        self.body(node, depth + 1)
+    }
+
     fn body(&mut self, node: NodeId, depth: usize) -> Result<()> {
         let tree = self.tree;
         for property in &tree[node].properties {
@@ -152,11 +211,7 @@ impl<'p, 't> Printer<'p, 't> {
                 continue;
             }
             self.out.extend((!self.out.ends_with("{\n")).then_some('\n'));
-            self.indent(depth);
-            self.out.extend(self.labels.on(child).iter().flat_map(|label| [label, ": "]));
-            self.name(child, &tree[child].name)?;
-            self.out += " {\n";
-            self.body(child, depth + 1)?;
+            self.node(child, depth)?;
         }
         self.indent(depth - 1);
         self.out += "};\n";
@@ -164,10 +219,12 @@ impl<'p, 't> Printer<'p, 't> {
     }
 
     fn value(&self, node: NodeId, property: &Property) -> Result<Option<String>> {
-        if let Some(path) = self.options.incbin.get(&node).filter(|_| property.name == "data") {
+        if let (Some(path), "data") = (self.options.incbin.get(&node), property.name.as_str()) {
             return Ok(Some(format!("/incbin/({})", show::quoted(path.as_os_str().as_bytes()))));
         } else if property.value.is_empty() {
             return Ok(None);
+        } else if let (true, Some(text)) = (self.points_into_files, place_on_disk(property)) {
+            return Ok(Some(text));
         } else if let Some(label) = self.labels.for_path(node, property) {
             return Ok(Some(format!("&{label}")));
         }

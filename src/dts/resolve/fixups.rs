@@ -3,13 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Resolver;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, Rule};
 use crate::dts::draft::NameId;
-use crate::dts::rules::PHANDLE_REFERENCES;
 use crate::tree::{Name, NodeId, Origin, Property, Tree};
 
 /// A phandle reference in an overlay.
-pub(super) struct Link {
+pub(super) struct Fixup {
     pub node: NodeId,
     pub property: NameId,
     pub offset: u32,
@@ -20,12 +19,12 @@ pub(super) struct Link {
 
 /// Values that grow piece by piece, in order of first use.
 #[derive(Default)]
-struct Lists<'a> {
+struct GrowingValues<'a> {
     places: FxHashMap<(NodeId, &'a str), usize>,
     lists: Vec<(NodeId, &'a str, u32, Vec<u8>)>,
 }
 
-impl<'a> Lists<'a> {
+impl<'a> GrowingValues<'a> {
     fn append(&mut self, node: NodeId, name: &'a str, at: u32, bytes: &[u8]) {
         let place = *self.places.entry((node, name)).or_insert_with(|| {
             self.lists.push((node, name, at, Vec::new()));
@@ -51,7 +50,7 @@ impl<'a> Lists<'a> {
 }
 
 impl Resolver<'_> {
-    /// Lists each label with its node's path, in a child of the root.
+    /// GrowingValues each label with its node's path, in a child of the root.
     pub(super) fn list_labels(&mut self, tree: &mut Tree, name: &str) -> Result<()> {
         if self.order.iter().all(|&node| self.draft.node(node).labels.is_empty()) {
             return Ok(());
@@ -74,28 +73,37 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    pub(super) fn add_fixups(&mut self, tree: &mut Tree, links: &[Link]) -> Result<()> {
-        let mut lists = Lists::default();
-        let mut fixups = None;
-        for link in links {
-            let Some(label) = link.outside else { continue };
+    pub(super) fn add_fixups(&mut self, tree: &mut Tree, fixups: &[Fixup]) -> Result<()> {
+        let mut lists = GrowingValues::default();
+        let mut table = None;
+        for fixup in fixups {
+            let Some(label) = fixup.outside else { continue };
             // A base can supply a label, but not a path.
             if self.draft.text(label).contains('/') {
-                self.unresolved(&PHANDLE_REFERENCES, self.order[link.node.index()], label, link.at);
+                self.unresolved(
+                    Rule::PhandleReferences,
+                    self.order[fixup.node.index()],
+                    label,
+                    fixup.at,
+                );
                 continue;
             }
-            let fixups =
-                *fixups.get_or_insert_with(|| tree.child_or_add(NodeId::ROOT, "__fixups__"));
-            let (path, property) = (tree.path(link.node), self.draft.text(link.property));
-            let entry = format!("{path}:{property}:{}\0", link.offset);
+            let table = *table.get_or_insert_with(|| tree.child_or_add(NodeId::ROOT, "__fixups__"));
+            let (path, property) = (tree.path(fixup.node), self.draft.text(fixup.property));
+            let entry = format!("{path}:{property}:{}\0", fixup.offset);
             self.made_bytes += entry.len() as u64;
-            self.check_size(0, link.at)?;
-            lists.append(fixups, self.draft.text(label), link.at, entry.as_bytes());
+            self.check_size(0, fixup.at)?;
+            lists.append(table, self.draft.text(label), fixup.at, entry.as_bytes());
         }
-        let mut mirror = Mirror::default();
-        for link in links.iter().filter(|link| link.outside.is_none()) {
-            let node = mirror.of(tree, link.node);
-            lists.append(node, self.draft.text(link.property), link.at, &link.offset.to_be_bytes());
+        let mut local_fixups = LocalFixups::default();
+        for fixup in fixups.iter().filter(|fixup| fixup.outside.is_none()) {
+            let node = local_fixups.of(tree, fixup.node);
+            lists.append(
+                node,
+                self.draft.text(fixup.property),
+                fixup.at,
+                &fixup.offset.to_be_bytes(),
+            );
         }
         lists.store(tree);
         Ok(())
@@ -104,12 +112,12 @@ impl Resolver<'_> {
 
 /// The nodes of `__local_fixups__`, which repeats the paths of the tree.
 #[derive(Default)]
-struct Mirror {
+struct LocalFixups {
     top: Option<NodeId>,
     children: FxHashMap<(NodeId, Name), NodeId>,
 }
 
-impl Mirror {
+impl LocalFixups {
     fn of(&mut self, tree: &mut Tree, node: NodeId) -> NodeId {
         let Some(parent) = tree[node].parent() else {
             return *self.top.get_or_insert_with(|| {

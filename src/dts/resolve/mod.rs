@@ -1,23 +1,38 @@
 //! Turns a draft into a tree: checks it, numbers phandles, and fills in references.
+//!
+//! The steps are those of `run`. `validate` checks names, labels and the phandles that the source
+//! gives. References are then followed in tree order, and a node gets its phandle when it is first
+//! referred to, which makes the numbers equal dtc's. Nodes marked `/omit-if-no-ref/` go next.
+//! `lower` copies what is left into a tree, and `fixups` adds the tables that overlays need. Errors
+//! are collected, so that one run shows them all.
 
 mod fixups;
 mod lower;
 mod validate;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::draft::{Draft, Marked, NameId, NodeIndex, Property, ROOT};
+use super::draft::{Draft, MarkerKind, NameId, NodeIndex, Property, ROOT};
 use super::limits::{MAX_ERRORS, MAX_VISITS};
-use super::rules::{PATH_REFERENCES, PHANDLE_REFERENCES};
 use super::session::Session;
-use super::{Compiled, Options, PhandleStyle};
-use crate::diagnostic::{did_you_mean, rule, Error, Finding, Report, Result, Rule};
-use crate::tree::Locate;
+use super::{Change, Event, History, Options, PhandleStyle, Spelling};
+use crate::diagnostic::{did_you_mean, Error, Finding, Report, Result, Rule};
+use crate::tree::{Locate, Origin, Tree};
 
 /// Advice searches all labels, so only the first errors get it.
 const MOST_ADVISED: usize = 20;
+pub const ADD_PLUGIN: &str = "in an overlay, write `/plugin/;` after `/dts-v1/;`";
+
+pub struct Compiled {
+    pub tree: Tree,
+    /// The source, if it is a file, then each file that it includes or embeds.
+    pub dependencies: Vec<PathBuf>,
+    pub spelling: Spelling,
+    pub history: History,
+}
 
 pub fn run(session: Session, draft: Draft) -> Result<Compiled> {
     let Session { options, finder, map, report, .. } = session;
@@ -42,8 +57,9 @@ pub fn run(session: Session, draft: Draft) -> Result<Compiled> {
     if !resolver.errors.is_empty() && !options.force {
         return Err(Error { findings: resolver.errors });
     }
+    let history = if options.keep_history { resolver.history()? } else { History::default() };
     resolver.errors.into_iter().for_each(|error| resolver.report.add(error));
-    Ok(Compiled { tree, dependencies: finder.dependencies, spelling })
+    Ok(Compiled { tree, dependencies: finder.dependencies, spelling, history })
 }
 
 struct Resolver<'a> {
@@ -64,14 +80,14 @@ struct Resolver<'a> {
 }
 
 impl Resolver<'_> {
-    fn wants(&self, rule: &Rule) -> bool {
+    fn wants(&self, rule: Rule) -> bool {
         self.errors.len() < MAX_ERRORS && self.report.wants(rule)
     }
 
     #[cold]
     fn fail(
         &mut self,
-        rule: &'static Rule,
+        rule: Rule,
         node: NodeIndex,
         at: u32,
         message: impl Into<String>,
@@ -79,14 +95,15 @@ impl Resolver<'_> {
         if !self.wants(rule) {
             return None;
         }
-        let finding = Finding::new(rule, message).at(self.map.locate(at));
+        let location = self.map.locate(at);
+        let finding = Finding::new(rule, message).about(location.marked_text()).at(location);
         self.errors.push(finding.on_node(self.draft.path(node)));
         self.errors.last_mut()
     }
 
     fn past_limit(&self, at: u32, what: String) -> Error {
         let message = format!("the source has more than {what}");
-        Finding::new(&rule::LIMIT, message).at(self.map.locate(at)).into()
+        Finding::new(Rule::Limit, message).at(self.map.locate(at)).into()
     }
 
     /// dtc's guess at the boot CPU.
@@ -106,8 +123,10 @@ impl Resolver<'_> {
                 .extend(properties.flat_map(|property| property.markers.0..property.markers.1));
             for index in references.drain(..) {
                 let marker = self.draft.markers[index as usize];
-                let (Marked::Phandle(name) | Marked::Path(name)) = marker.what else { continue };
-                let is_phandle = matches!(marker.what, Marked::Phandle(_));
+                let (MarkerKind::Phandle(name) | MarkerKind::Path(name)) = marker.what else {
+                    continue;
+                };
+                let is_phandle = matches!(marker.what, MarkerKind::Phandle(_));
                 self.targets[index as usize] = self.draft.target(name);
                 if let Some(target) = self.targets[index as usize] {
                     self.draft.node_mut(target).referenced = true;
@@ -115,7 +134,8 @@ impl Resolver<'_> {
                         self.give_phandle(target);
                     }
                 } else if !(is_phandle && self.draft.plugin) {
-                    let rule = if is_phandle { &PHANDLE_REFERENCES } else { &PATH_REFERENCES };
+                    let rule =
+                        if is_phandle { Rule::PhandleReferences } else { Rule::PathReferences };
                     self.unresolved(rule, node, name, marker.at);
                 }
                 if self.draft.visits > MAX_VISITS {
@@ -128,14 +148,23 @@ impl Resolver<'_> {
     }
 
     #[cold]
-    fn unresolved(&mut self, rule: &'static Rule, node: NodeIndex, reference: NameId, at: u32) {
+    fn unresolved(&mut self, rule: Rule, node: NodeIndex, reference: NameId, at: u32) {
         if self.wants(rule) {
             let (message, help) =
                 unknown_target(&mut self.draft, reference, self.errors.len() < MOST_ADVISED);
+            let help = if self.lacks_plugin(node) { Some(ADD_PLUGIN.into()) } else { help };
             if let Some(finding) = self.fail(rule, node, at, message) {
                 finding.help.extend(help);
             }
         }
+    }
+
+    /// Whether `node` lies in an overlay's fragment, though the source does not say that it is one.
+    fn lacks_plugin(&mut self, mut node: NodeIndex) -> bool {
+        while self.draft.node(node).depth > 1 {
+            node = self.draft.node(node).parent;
+        }
+        !self.draft.plugin && self.draft.live_child(node, "__overlay__").is_some()
     }
 
     fn give_phandle(&mut self, node: NodeIndex) {
@@ -169,10 +198,29 @@ impl Resolver<'_> {
             let node = self.draft.node(index);
             let exported = self.options.symbols && !node.labels.is_empty();
             if node.omit_if_unused && !node.referenced && !exported && !node.deleted {
+                let omission = (index, Change::Omit, node.at);
+                self.draft.changes.extend(self.options.keep_history.then_some(omission));
                 self.draft.delete_node(index);
             }
         }
         self.order.retain(|&node| node == ROOT || !self.draft.node(node).deleted);
+    }
+
+    fn history(&mut self) -> Result<History> {
+        let mut history = History::default();
+        for (node, change, at) in std::mem::take(&mut self.draft.changes) {
+            let path = self.draft.path(node);
+            self.made_bytes += path.len() as u64;
+            self.check_size(0, at)?;
+            history.events.push(Event { path, change, origin: Origin::at(at) });
+        }
+        for label in &self.draft.labels {
+            let (name, path) = (self.draft.text(label.name), self.draft.path(label.node));
+            if !label.deleted || !history.labels.contains_key(name) {
+                history.labels.insert(name.into(), path);
+            }
+        }
+        Ok(history)
     }
 
     /// For `-@`. The count resumes at the last number given, which is free if its node is gone.
@@ -206,7 +254,8 @@ pub fn unknown_target(
         return (format!("no node has the label `{text}`"), help);
     };
     let parent = draft.intern(&text.as_bytes()[..parent.len() + 1]);
-    let help = draft.target(parent).filter(|_| advise).and_then(|parent| {
+    let parent = if advise { draft.target(parent) } else { None };
+    let help = parent.and_then(|parent| {
         let live = draft.children(parent).filter(|&child| !draft.node(child).deleted);
         let names: Vec<&str> = live.map(|child| draft.text(draft.node(child).name)).collect();
         let with_address = names.iter().find(|it| it.split('@').next() == Some(name));

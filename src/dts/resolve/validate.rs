@@ -4,17 +4,16 @@ use rustc_hash::FxHashMap;
 
 use super::Resolver;
 use crate::diagnostic::Rule;
-use crate::dts::draft::{Marked, NameId, NodeIndex, PropertyIndex};
+use crate::dts::draft::{MarkerKind, NameId, NodeIndex, PropertyIndex};
 use crate::dts::names::{node_name_fault, property_name_fault};
-use crate::dts::rules::*;
 
 /// Where a name was last met: in which node, counted from 1, and at which offset.
-type Sighting = (u32, u32);
+type LastSeen = (u32, u32);
 
 impl Resolver<'_> {
     pub(super) fn validate(&mut self) {
         let special = ["name", "phandle", "linux,phandle"].map(|name| self.draft.known(name));
-        let mut seen: Vec<[Sighting; 2]> = vec![[(0, 0); 2]; self.draft.words.len()];
+        let mut seen: Vec<[LastSeen; 2]> = vec![[(0, 0); 2]; self.draft.words.len()];
         let (mut members, mut owners) = (Vec::new(), FxHashMap::default());
         let mut other_labels = Vec::new();
         for place in 0..self.order.len() {
@@ -33,7 +32,14 @@ impl Resolver<'_> {
                         }
                     }
                     (owner, first) if owner == node + 1 => {
-                        self.repeated(&DUPLICATE_PROPERTY_NAMES, "property", name, node, at, first);
+                        self.repeated(
+                            Rule::DuplicatePropertyNames,
+                            "property",
+                            name,
+                            node,
+                            at,
+                            first,
+                        );
                     }
                     _ => {}
                 }
@@ -53,12 +59,12 @@ impl Resolver<'_> {
         self.unique_labels(other_labels);
     }
 
-    fn child_name(&mut self, child: NodeIndex, seen: &mut [[Sighting; 2]]) {
+    fn child_name(&mut self, child: NodeIndex, seen: &mut [[LastSeen; 2]]) {
         let node = self.draft.node(child);
         let (name, at, parent, deleted) = (node.name, node.at, node.parent, node.deleted);
         let (owner, first) = seen[name as usize][1];
         if owner == parent + 1 {
-            self.repeated(&DUPLICATE_NODE_NAMES, "node", name, child, at, first);
+            self.repeated(Rule::DuplicateNodeNames, "node", name, child, at, first);
         } else if !deleted {
             seen[name as usize][1] = (parent + 1, at);
             if let Some((rule, message)) =
@@ -72,7 +78,7 @@ impl Resolver<'_> {
     #[cold]
     fn repeated(
         &mut self,
-        rule: &'static Rule,
+        rule: Rule,
         kind: &str,
         name: NameId,
         node: NodeIndex,
@@ -96,9 +102,11 @@ impl Resolver<'_> {
             Some(text) if text == own.as_bytes() => self.draft.delete_property(index),
             Some(_) => {
                 let message = format!("`name` differs from the node's name, `{own}`");
-                self.fail(&NAME_PROPERTIES, node, property.at, message);
+                self.fail(Rule::NameProperties, node, property.at, message);
             }
-            None => drop(self.fail(&NAME_IS_STRING, node, property.at, "`name` is not one string")),
+            None => {
+                self.fail(Rule::NameIsString, node, property.at, "`name` is not one string");
+            }
         }
     }
 
@@ -110,7 +118,7 @@ impl Resolver<'_> {
     ) {
         let property = self.draft.properties[index as usize];
         let reference = self.draft.markers(&property).iter().find_map(|marker| match marker.what {
-            Marked::Phandle(target) => Some(target),
+            MarkerKind::Phandle(target) => Some(target),
             _ => None,
         });
         let cell = self.draft.bytes(&property).try_into().ok().map(u32::from_be_bytes);
@@ -128,7 +136,7 @@ impl Resolver<'_> {
             },
         };
         let message = format!("`{}` {problem}", self.draft.text(property.name));
-        self.fail(&EXPLICIT_PHANDLES, node, property.at, message);
+        self.fail(Rule::ExplicitPhandles, node, property.at, message);
     }
 
     /// The labels on a property and in its value.
@@ -143,7 +151,7 @@ impl Resolver<'_> {
             labels.extend(distinct.into_iter().map(|(name, at)| (name, node, at)));
         }
         for marker in self.draft.markers(&self.draft.properties[index as usize]) {
-            if let Marked::Label(name) = marker.what {
+            if let MarkerKind::Label(name) = marker.what {
                 labels.push((name, node, marker.at));
             }
         }
@@ -159,7 +167,7 @@ impl Resolver<'_> {
         labels.sort_unstable_by_key(|&(name, _, at)| (name, at));
         for pair in labels.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
             let (name, node, at) = pair[1];
-            self.repeated(&DUPLICATE_LABEL, "label", name, node, at, pair[0].2);
+            self.repeated(Rule::DuplicateLabel, "label", name, node, at, pair[0].2);
         }
     }
 }

@@ -3,9 +3,9 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::diagnostic::Position;
+use crate::diagnostic::{decode, Position};
 use crate::dts::chars::{byte_at, is_word, line_end, run_end};
-use crate::dts::preprocess::Scan;
+use crate::dts::lex::scan::Scan;
 
 /// A generated source can be one endless line, which no finding should copy.
 const LONGEST_LINE: usize = 4096;
@@ -19,10 +19,10 @@ pub struct File {
 }
 
 impl File {
-    pub fn new(path: &Path, bytes: Vec<u8>) -> Self {
+    pub fn new(path: &Path, bytes: &[u8]) -> Self {
         Self {
             path: path.into(),
-            text: decode(bytes),
+            text: with_line_feeds(decode(bytes)),
             scan: OnceLock::new(),
             line_starts: OnceLock::new(),
             real_path: OnceLock::new(),
@@ -55,7 +55,7 @@ impl File {
         if !self.path.components().skip_while(|&part| part == Component::ParentDir).any(detour) {
             return self.path.clone();
         }
-        let here = std::env::current_dir().ok().filter(|_| self.path.is_relative());
+        let here = if self.path.is_relative() { std::env::current_dir().ok() } else { None };
         let real = self.real_path();
         here.and_then(|here| real.strip_prefix(here).ok()).unwrap_or(real).into()
     }
@@ -98,24 +98,8 @@ impl File {
     }
 }
 
-/// Undoes what editors do to text: a byte order mark, UTF-16, and lines that end in a bare CR.
-fn decode(mut bytes: Vec<u8>) -> Vec<u8> {
-    let from_utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
-        String::from_utf16_lossy(&units).into_bytes()
-    };
-    match bytes[..] {
-        [0xff, 0xfe, ..] | [1..=127, 0, 1..=127, 0, ..] => {
-            bytes = from_utf16(&bytes, u16::from_le_bytes);
-        }
-        [0xfe, 0xff, ..] | [0, 1..=127, 0, 1..=127, ..] => {
-            bytes = from_utf16(&bytes, u16::from_be_bytes);
-        }
-        _ => {}
-    }
-    if bytes.starts_with("\u{feff}".as_bytes()) {
-        bytes.drain(..3);
-    }
+/// Turns each CR that ends a line by itself into LF.
+fn with_line_feeds(mut bytes: Vec<u8>) -> Vec<u8> {
     if memchr::memchr(b'\r', &bytes).is_some() {
         let has_line_feeds = bytes.contains(&b'\n');
         let mut quoted = false;

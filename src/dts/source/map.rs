@@ -10,17 +10,11 @@ use std::sync::Arc;
 use super::File;
 use crate::diagnostic::Location;
 use crate::dts::chars::{byte_at, excerpt, is_word, quoted_end, run_end, unescape};
+use crate::dts::spot::Spot;
 use crate::tree::Locate;
 
 /// A trail is cut here; a chain of macros can be as long as its file.
 const LONGEST_TRAIL: usize = 16;
-
-/// A place in one reading of one file.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Spot {
-    pub inclusion: u32,
-    pub offset: u32,
-}
 
 /// One reading of a file. The first is the source itself.
 pub struct Inclusion {
@@ -179,7 +173,12 @@ impl SourceMap {
         }
         let includer = |spot: &Spot| self.inclusions[spot.inclusion as usize].from;
         for from in std::iter::successors(includer(&root), includer) {
-            location.trail.push(("included from".into(), self.place(from)));
+            // Without its text, an include takes one line of a finding instead of five.
+            let mut place = self.place(from);
+            if let Some(position) = &mut place.position {
+                position.text.clear();
+            }
+            location.trail.push(("included from".into(), place));
         }
         location
     }

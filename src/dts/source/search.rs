@@ -8,10 +8,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::File;
-use crate::diagnostic::{did_you_mean, listed, Finding, Result};
+use super::{project, File};
+use crate::diagnostic::{did_you_mean, listed, Advice, Finding, Result, Rule};
 use crate::dts::limits::MAX_TEXT;
-use crate::dts::rules::MISSING_FILE;
+use crate::dts::options::Options;
 use crate::payload::read_file;
 
 /// Boards that share includes come one after another, so starting afresh costs little.
@@ -40,7 +40,7 @@ impl Cache {
             return Ok(known.clone());
         }
         let file = match is_there(path) {
-            true => Some(Arc::new(File::new(path, read_file(path, MAX_TEXT as u64)?))),
+            true => Some(Arc::new(File::new(path, &read_file(path, MAX_TEXT as u64)?))),
             false => None,
         };
         let mut cached = self.lock();
@@ -53,44 +53,16 @@ impl Cache {
 
     fn tree_folders(&self, folder: &Path) -> Arc<[PathBuf]> {
         let mut cached = self.lock();
-        cached.tree_folders.entry(folder.into()).or_insert_with(|| tree_folders(folder)).clone()
+        cached
+            .tree_folders
+            .entry(folder.into())
+            .or_insert_with(|| project::include_folders(folder).into())
+            .clone()
     }
 }
 
 fn is_there(path: &Path) -> bool {
     path.metadata().is_ok_and(|metadata| !metadata.is_dir())
-}
-
-/// The include folders of the Linux or U-Boot tree that `folder` lies in.
-fn tree_folders(folder: &Path) -> Arc<[PathBuf]> {
-    let here = std::env::current_dir().unwrap_or_default();
-    let absolute = here.join(folder).canonicalize().unwrap_or_default();
-    let mut found = Vec::new();
-    for top in absolute.ancestors() {
-        let linux = top.join("scripts/dtc/include-prefixes");
-        if linux.is_dir() {
-            found.push(linux);
-            break;
-        }
-        if !top.join("include/dt-bindings").is_dir() {
-            continue;
-        }
-        // U-Boot, or the copy of Linux's sources that it keeps in dts/upstream.
-        let mut below = absolute.strip_prefix(top).into_iter().flatten();
-        let family = match (below.next(), below.next()) {
-            (Some(first), Some(arch)) if first == "arch" => Path::new(first).join(arch).join("dts"),
-            (Some(first), Some(arch)) if first == "src" => Path::new(first).join(arch),
-            _ => "dts".into(),
-        };
-        let usual = ["include", "dts/upstream/include", "src"].map(|name| top.join(name));
-        let all = [top.join(&family), top.join(family).join("include")].into_iter().chain(usual);
-        found.extend(all.filter(|folder| folder.is_dir()));
-    }
-    let shorten = |path: PathBuf| match path.strip_prefix(&here) {
-        Ok(below) if folder.is_relative() => below.into(),
-        _ => path,
-    };
-    found.into_iter().map(shorten).collect()
 }
 
 /// How a file is named, which decides where it is looked for.
@@ -110,7 +82,7 @@ pub enum Directive<'a> {
 /// One compilation's search.
 pub struct Finder<'a> {
     cache: &'a Cache,
-    given: &'a [PathBuf],
+    options: &'a Options,
     /// The source's folder; none to search only where dtc alone would.
     home: Option<&'a Path>,
     tree: OnceCell<Arc<[PathBuf]>>,
@@ -120,9 +92,9 @@ pub struct Finder<'a> {
 }
 
 impl<'a> Finder<'a> {
-    pub fn new(cache: &'a Cache, given: &'a [PathBuf], home: Option<&'a Path>) -> Self {
+    pub fn new(cache: &'a Cache, options: &'a Options, home: Option<&'a Path>) -> Self {
         let (seen, dependencies) = Default::default();
-        Self { cache, given, home, tree: OnceCell::new(), seen, dependencies }
+        Self { cache, options, home, tree: OnceCell::new(), seen, dependencies }
     }
 
     fn folders<'s>(&'s self, directive: Directive<'s>) -> impl Iterator<Item = &'s Path> {
@@ -134,11 +106,12 @@ impl<'a> Finder<'a> {
         let tree = self.home.into_iter().flat_map(|home| {
             self.tree.get_or_init(|| self.cache.tree_folders(home)).iter().map(PathBuf::as_path)
         });
+        let given = &self.options.include_dirs;
         let passed = match directive {
-            Directive::Next(file) => self.given.iter().position(|folder| file.starts_with(folder)),
+            Directive::Next(file) => given.iter().position(|folder| file.starts_with(folder)),
             _ => None,
         };
-        let given = self.given[passed.map_or(0, |index| index + 1)..].iter().map(PathBuf::as_path);
+        let given = given[passed.map_or(0, |index| index + 1)..].iter().map(PathBuf::as_path);
         first.into_iter().chain(given).chain(board).chain(tree).chain(last)
     }
 
@@ -150,8 +123,14 @@ impl<'a> Finder<'a> {
     }
 
     pub fn source(&mut self, name: &[u8], directive: Directive) -> Result<Option<Arc<File>>> {
-        let open = |folder: &Path| self.cache.open(&folder.join(OsStr::from_bytes(name)));
-        let file = self.folders(directive).find_map(|folder| open(folder).transpose());
+        let (name, generated) = (Path::new(OsStr::from_bytes(name)), &self.options.generated);
+        if let Some((_, text)) = generated.files.iter().find(|(own, _)| own == name) {
+            return Ok(Some(Arc::new(File::new(name, text.as_bytes()))));
+        }
+        let linked = (generated.links.iter())
+            .filter_map(|(link, folder)| Some(folder.join(name.strip_prefix(link).ok()?)));
+        let paths = linked.chain(self.folders(directive).map(|folder| folder.join(name)));
+        let file = paths.map(|path| self.cache.open(&path)).find_map(Result::transpose);
         Ok(file.transpose()?.inspect(|file| self.depend_on(&file.path)))
     }
 
@@ -175,7 +154,8 @@ impl<'a> Finder<'a> {
             }
         }
         let typed = String::from_utf8_lossy(typed);
-        let mut finding = Finding::new(&MISSING_FILE, format!("cannot find the file `{typed}`"));
+        let mut finding =
+            Finding::new(Rule::MissingFile, format!("cannot find the file `{typed}`"));
         if let Some(found) = folders.iter().map(|top| top.join(path)).find(|path| path.is_dir()) {
             return finding.help(format!("{} is a folder", found.display()));
         }
@@ -191,8 +171,10 @@ impl<'a> Finder<'a> {
         } else {
             folders.iter().find_map(|folder| similar(&folder.join(path)))
         };
-        let add = || path.is_relative().then(|| "add its folder with -I".into());
-        finding.maybe_help(advice.or_else(add))
+        if advice.is_none() && path.is_relative() {
+            return finding.advise(Advice::AddIncludeFolder);
+        }
+        finding.maybe_help(advice)
     }
 }
 

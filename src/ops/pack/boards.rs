@@ -1,228 +1,241 @@
-//! Finding, reading and naming the device trees that `pack` is given.
+//! The boards that `pack` is given: which DTBs it stores, and which of them each board gets.
 
-use std::collections::{HashMap, HashSet};
-use std::fs;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::inputs::{has_extension, DeviceTree};
-use super::{apply_overlay, Data, Request};
-use crate::append::Board;
+use super::device_tree::{self, DtbFile, Identity};
+use super::files;
+use super::image::ImageData;
+use super::request::{BoardFiles, Request};
+use crate::boot::Target;
+use crate::content::BoardDtb;
 use crate::diagnostic::progress::Task;
-use crate::diagnostic::{rule, Error, IoContext, Report, Result};
-use crate::dtb;
+use crate::diagnostic::{listed, Advice, Error, Finding, Report, Result, Rule};
 use crate::dts::{self, Compiler};
+use crate::ops::inputs::{has_extension, DeviceTree};
+use crate::ops::naming::{stems, Names};
 use crate::payload::compress::Compression;
-use crate::payload::digest::Algorithm;
-use crate::payload::{Payload, Spool};
-use crate::tree::{overlay, Tree, Value};
-
-const BLOBS: [&str; 2] = ["dtb", "dtbo"];
-pub(super) const SOURCES: [&str; 2] = ["dts", "dtso"];
-/// U-Boot verifies no signature in an image with a path of about 200 bytes.
-const MAX_NAME: usize = 100;
-
-/// One file that was given or found.
-pub(super) struct Entry {
-    /// Unique, and fit for a node's name.
-    pub name: String,
-    pub model: Option<String>,
-    pub compatible: Option<Value>,
-    pub is_overlay: bool,
-    /// Its index among `Boards::blobs`.
-    pub blob: usize,
-}
-
-/// Bytes that one entry or several hold.
-pub(super) struct Blob {
-    /// The first of them.
-    pub entry: usize,
-    pub data: Data,
-}
+use crate::payload::threads;
 
 #[derive(Default)]
 pub(super) struct Boards {
-    /// Those of `--dtb`, then the overlays that every board gets.
-    pub entries: Vec<Entry>,
-    pub shared_overlays: usize,
-    /// Whether sources were compiled with `-@`.
-    pub have_symbols: bool,
     pub blobs: Vec<Blob>,
+    /// The boards, then each overlay that `bootm` may add by name.
+    pub choices: Vec<Choice>,
+    /// How the sources were compiled.
+    pub options: dts::Options,
     pub inputs: Vec<PathBuf>,
 }
 
-struct Read {
-    root: Entry,
-    bytes: Payload,
-    digest: Vec<u8>,
-    inputs: Vec<PathBuf>,
+/// Bytes that one file or several hold.
+pub(super) struct Blob {
+    /// Unique, and fit for a node's name.
+    pub name: String,
+    pub title: String,
+    pub is_overlay: bool,
+    pub data: ImageData,
 }
 
-pub(super) fn read(request: &Request, report: &mut Report) -> Result<Boards> {
-    let mut paths = find(&request.dtbs)?;
-    let has_overlays = !request.overlays.is_empty()
-        || paths.iter().any(|path| has_extension(path, &["dtbo", "dtso"]));
+impl Blob {
+    pub fn node_name(&self) -> String {
+        format!("fdt-{}", self.name)
+    }
+}
+
+/// What becomes a configuration.
+pub(super) struct Choice {
+    pub name: String,
+    pub title: String,
+    pub identity: Identity,
+    pub is_overlay: bool,
+    /// Indices among the blobs: a base and its overlays, or an overlay alone.
+    pub stack: Vec<usize>,
+}
+
+/// A file to read, with the overlays to merge into it.
+struct Job {
+    path: PathBuf,
+    merged: Vec<PathBuf>,
+    name: String,
+}
+
+/// Each distinct job, in the order of first mention.
+#[derive(Default)]
+struct Jobs {
+    all: Vec<Job>,
+    places: HashMap<Vec<PathBuf>, usize>,
+    names: Names,
+}
+
+impl Jobs {
+    /// Gives its index. `own` are those of the `merged` that count for its name.
+    fn add(&mut self, path: &PathBuf, own: &[PathBuf], shared: &[PathBuf]) -> usize {
+        let named = || [path].into_iter().chain(own);
+        let key = named().chain(shared).map(|path| files::identity(path)).collect();
+        *self.places.entry(key).or_insert_with(|| {
+            let name = self.names.claim(&stems(named()));
+            self.all.push(Job { path: path.clone(), merged: [own, shared].concat(), name });
+            self.all.len() - 1
+        })
+    }
+}
+
+/// A job's result.
+struct Stored {
+    file: DtbFile,
+    name: String,
+    blob: usize,
+}
+
+pub(super) fn read(request: &Request, target: &Target, report: &mut Report) -> Result<Boards> {
+    let mut boards = Boards::default();
+    let found = files::find(&request.dtbs, &mut boards.inputs)?;
+    let has_overlays = request.all_overlays().next().is_some()
+        || found.iter().any(|path| has_extension(path, &["dtbo", "dtso"]));
     let symbols = request.source.symbols || has_overlays;
-    let compiler = Compiler::new(dts::Options { symbols, ..request.source.clone() });
-    let mut boards = Boards {
-        inputs: [&paths[..], &request.overlays].concat(),
-        have_symbols: symbols,
-        ..Boards::default()
-    };
-    let mut merged = Vec::new();
-    if request.merge_overlays {
-        for path in &request.overlays {
-            merged.push(
-                DeviceTree::open(path, &compiler, report)?.into_board(path, &mut boards.inputs)?,
-            );
+    boards.options = dts::Options { symbols, ..request.source.clone() };
+    let plain = |base| BoardFiles { name: None, base, overlays: Vec::new() };
+    let wanted: Vec<BoardFiles> =
+        found.into_iter().map(plain).chain(request.boards.clone()).collect();
+    boards.inputs.extend(wanted.iter().map(|it| &it.base).chain(request.all_overlays()).cloned());
+
+    let (jobs, stacks) = plan(&wanted, request);
+    let stored = boards.store(jobs, request, report)?;
+    let first_of_family = wanted.len() - request.boards.len();
+    for (index, (board, stack)) in wanted.iter().zip(stacks).enumerate() {
+        let stack: Vec<&Stored> = stack.into_iter().map(|job| &stored[job]).collect();
+        // `bootm` adds an overlay to the boards; none boots by itself.
+        if stack[0].file.is_overlay && (index >= first_of_family || request.is_for_spl()) {
+            return Err(no_base(&board.base));
         }
-    } else {
-        paths.extend(request.overlays.iter().cloned());
-        boards.shared_overlays = request.overlays.len();
+        boards.choices.push(Choice::new(board, &stack));
     }
-    let task = Task::start("reading DTBs", paths.len() as u64);
-    let read_one = |path: &PathBuf| {
-        let mut own = report.fork();
-        let read = read_file(path, &compiler, &merged, request.command_line.as_deref(), &mut own);
-        task.advance(1);
-        (read, own)
-    };
-    let outcomes: Vec<_> = paths.par_iter().map(read_one).collect();
-    let (mut names, mut places) = (Names::default(), HashMap::new());
-    for (path, (read, own)) in paths.iter().zip(outcomes) {
-        report.merge(own, None);
-        let Some(read) = report.absorb(read) else { continue };
-        let blob = *places.entry(read.digest).or_insert(boards.blobs.len());
-        if blob == boards.blobs.len() {
-            boards
-                .blobs
-                .push(Blob { entry: boards.entries.len(), data: Data::new(read.bytes, path) });
-        }
-        boards.entries.push(Entry { name: names.claim(path), blob, ..read.root });
-        boards.inputs.extend(read.inputs);
+    if boards.choices.iter().all(|choice| choice.is_overlay) && !wanted.is_empty() {
+        return Err(no_base(&wanted[0].base));
     }
-    if boards.entries.len() < paths.len() {
-        return Err(Error::reported());
-    }
-    let compression = request.compression.unwrap_or(Compression::None);
-    let task = Task::start("compressing", boards.blobs.len() as u64);
-    boards.blobs.par_iter_mut().try_for_each(|blob| {
-        task.advance(1);
-        blob.data.clone().compressed(compression).map(|data| blob.data = data)
-    })?;
+    boards.choices.sort_by_key(|choice| choice.is_overlay);
+    boards.compress(request.compression.unwrap_or(Compression::None), target)?;
     Ok(boards)
 }
 
-fn read_file(
-    path: &Path,
-    compiler: &Compiler,
-    merged: &[Board],
-    command_line: Option<&str>,
-    report: &mut Report,
-) -> Result<Read> {
-    let mut inputs = Vec::new();
-    let (root, bytes, file) = match DeviceTree::open(path, compiler, report)? {
-        DeviceTree::Blob(bytes, file) if merged.is_empty() && command_line.is_none() => {
-            let keep = |name: &[u8]| name.starts_with(b"fragment") || name.ends_with(b"fixups__");
-            (summary(&dtb::read_root(&bytes, path, keep)?), bytes, file)
-        }
-        given => {
-            let mut board = given.into_board(path, &mut inputs)?;
-            if !overlay::is_overlay(board.tree()) {
-                merged.iter().try_for_each(|overlay| apply_overlay(&mut board, overlay.tree()))?;
-                command_line.into_iter().for_each(|text| board.set_command_line(text));
-            }
-            (summary(board.tree()), board.to_bytes()?, None)
-        }
-    };
-    let digest = Algorithm::Sha256.digest(&bytes);
-    let spooled = || {
-        let mut spool = Spool::new(path);
-        spool.push(&bytes)?;
-        spool.finish()
-    };
-    Ok(Read { root, bytes: file.map_or_else(spooled, Ok)?, digest, inputs })
+fn no_base(path: &Path) -> Error {
+    let message = format!("{} is an overlay, and there is no board to apply it to", path.display());
+    Finding::new(Rule::OverlayFails, message).in_file(path).advise(Advice::GiveBoardDtb).into()
 }
 
-fn summary(tree: &Tree) -> Entry {
-    let root = tree.root();
-    Entry {
-        name: String::new(),
-        model: root
-            .value("model")
-            .map(|model| model.to_text().into_owned())
-            .filter(|model| !model.is_empty()),
-        compatible: root
-            .value("compatible")
-            .filter(|list| list.as_strings().next().is_some())
-            .cloned(),
-        is_overlay: overlay::is_overlay(tree),
-        blob: 0,
-    }
-}
-
-/// Files in the order given, each once; a folder's in the byte order of their paths.
-fn find(given: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let mut paths = Vec::new();
-    for path in given {
-        if path.is_dir() {
-            paths.extend(search(path)?);
+/// The jobs, and for each board the indices of its own.
+fn plan(wanted: &[BoardFiles], request: &Request) -> (Vec<Job>, Vec<Vec<usize>>) {
+    let mut jobs = Jobs::default();
+    let mut stacks: Vec<Vec<usize>> = Vec::new();
+    for BoardFiles { base, overlays, .. } in wanted {
+        let (own, shared) = if request.merge_overlays {
+            (&overlays[..], &request.overlays[..])
         } else {
-            paths.push(path.clone());
+            Default::default()
+        };
+        stacks.push(vec![jobs.add(base, own, shared)]);
+    }
+    if !request.merge_overlays {
+        for (board, stack) in wanted.iter().zip(&mut stacks) {
+            let overlays = board.overlays.iter().chain(&request.overlays);
+            stack.extend(overlays.map(|path| jobs.add(path, &[], &[])));
         }
     }
-    let mut seen = HashSet::new();
-    paths.retain(|path| seen.insert(std::path::absolute(path).unwrap_or_else(|_| path.clone())));
-    Ok(paths)
+    (jobs.all, stacks)
 }
 
-fn search(top: &Path) -> Result<Vec<PathBuf>> {
-    let (mut found, mut pending) = (Vec::new(), vec![top.to_path_buf()]);
-    while let Some(folder) = pending.pop() {
-        for item in fs::read_dir(&folder).reading(&folder)? {
-            let item = item.reading(&folder)?;
-            let path = item.path();
-            if item.file_name().as_encoded_bytes().starts_with(b".") {
-                continue;
-            } else if item.file_type().reading(&path)?.is_dir() {
-                pending.push(path);
-            } else if has_extension(&path, &BLOBS) || has_extension(&path, &SOURCES) {
-                found.push(path);
+impl Choice {
+    fn new(board: &BoardFiles, stack: &[&Stored]) -> Self {
+        let base = stack[0];
+        let own = stack.get(1..=board.overlays.len()).unwrap_or_default();
+        let names = || own.iter().map(|overlay| overlay.name.as_str());
+        let joined =
+            || [base.name.as_str()].into_iter().chain(names()).collect::<Vec<_>>().join("-");
+        let name = board.name.clone().unwrap_or_else(joined);
+        let set = own.iter().fold(Identity::default(), |set, it| set.under(&it.file.sets));
+        let title = match (&set.model, &base.file.identity.model) {
+            (Some(model), _) => model.clone(),
+            (None, Some(model)) if own.is_empty() => model.clone(),
+            (None, Some(model)) => format!("{model} with {}", listed(names(), usize::MAX)),
+            (None, None) => name.clone(),
+        };
+        let is_overlay = base.file.is_overlay;
+        let count = if is_overlay { 1 } else { stack.len() };
+        let stack = stack[..count].iter().map(|it| it.blob).collect();
+        Self { name, title, identity: base.file.identity.clone().under(&set), is_overlay, stack }
+    }
+}
+
+impl Boards {
+    /// Reads all files at once. Equal bytes are kept once.
+    fn store(
+        &mut self,
+        jobs: Vec<Job>,
+        request: &Request,
+        report: &mut Report,
+    ) -> Result<Vec<Stored>> {
+        let compiler = Compiler::new(self.options.clone());
+        let overlays = self.read_merged(&jobs, &compiler, report)?;
+        let task = Task::start("reading DTBs", jobs.len() as u64);
+        let read_one = |job: &Job| {
+            let merged: Vec<BoardDtb> = job.merged.iter().map(|it| overlays[it].clone()).collect();
+            let (mut own, command_line) = (report.fork(), request.command_line.as_deref());
+            let read = device_tree::read(&job.path, &compiler, &merged, command_line, &mut own);
+            task.advance(1);
+            (read, own)
+        };
+        let outcomes: Vec<_> = threads::spread(&jobs).map(read_one).collect();
+        let (count, mut stored, mut places) = (jobs.len(), Vec::new(), HashMap::new());
+        for (Job { name, .. }, (file, own)) in jobs.into_iter().zip(outcomes) {
+            report.merge(own, None);
+            let Some(mut file) = report.absorb(file) else { continue };
+            let blob = *places.entry(file.digest.clone()).or_insert(self.blobs.len());
+            if blob == self.blobs.len() {
+                let title = file.identity.model.clone().unwrap_or_else(|| name.clone());
+                let (is_overlay, data) = (file.is_overlay, file.data.clone());
+                self.blobs.push(Blob { name: name.clone(), title, is_overlay, data });
+            }
+            self.inputs.append(&mut file.inputs);
+            stored.push(Stored { file, name, blob });
+        }
+        if stored.len() < count {
+            return Err(Error::reported());
+        }
+        Ok(stored)
+    }
+
+    fn read_merged(
+        &mut self,
+        jobs: &[Job],
+        compiler: &Compiler,
+        report: &mut Report,
+    ) -> Result<HashMap<PathBuf, BoardDtb>> {
+        let mut overlays = HashMap::new();
+        for path in jobs.iter().flat_map(|job| &job.merged) {
+            if !overlays.contains_key(path) {
+                let overlay = DeviceTree::open(path, compiler, report)?;
+                overlays.insert(path.clone(), overlay.into_board(path, &mut self.inputs)?);
             }
         }
+        Ok(overlays)
     }
-    // A build folder holds each board twice.
-    let blobs = found.iter().filter(|path| has_extension(path, &BLOBS));
-    let built: HashSet<PathBuf> = blobs.map(|path| path.with_extension("")).collect();
-    found.retain(|path| has_extension(path, &BLOBS) || !built.contains(&path.with_extension("")));
-    found.sort_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
-    if found.is_empty() {
-        let message =
-            format!("the folder {} holds no .dtb, .dtbo, .dts or .dtso file", top.display());
-        return Err(Error::new(&rule::IO, top, message));
+
+    fn compress(&mut self, compression: Compression, target: &Target) -> Result<()> {
+        let task = Task::start("compressing", self.blobs.len() as u64);
+        threads::want(self.blobs.len());
+        self.blobs.par_iter_mut().try_for_each(|blob| {
+            task.advance(1);
+            // From 2025.04 on, U-Boot does not unpack an overlay.
+            if !blob.is_overlay {
+                blob.data = blob.data.clone().compressed(compression, target)?;
+            }
+            Ok(())
+        })
     }
-    Ok(found)
-}
 
-/// The names that are taken, each with the next number to try.
-#[derive(Default)]
-struct Names(HashMap<String, usize>);
-
-impl Names {
-    /// The file's name less its extensions, with a number if an earlier file has that too.
-    fn claim(&mut self, path: &Path) -> String {
-        let file = path.file_name().unwrap_or_default().to_string_lossy();
-        let stem = &file[..file.to_ascii_lowercase().rfind(".dt").unwrap_or(file.len())];
-        let tame = |c: char| if c.is_ascii_alphanumeric() || ",._+-".contains(c) { c } else { '_' };
-        let stem: String = stem.chars().map(tame).take(MAX_NAME).collect();
-        let mut name = stem.clone();
-        while self.0.contains_key(&name) {
-            let number = self.0.entry(stem.clone()).or_default();
-            *number += 1;
-            name = format!("{stem}-{number}");
-        }
-        self.0.insert(name.clone(), 1);
-        name
+    pub fn has_overlays(&self) -> bool {
+        self.blobs.iter().any(|blob| blob.is_overlay)
     }
 }

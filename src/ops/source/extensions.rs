@@ -1,165 +1,203 @@
-//! Our two additions to an `.its`: `mkfit,source` and `mkfit,compress`.
+//! Our additions to an `.its` that make an image's data: `mkfit,source`, `mkfit,initramfs` and
+//! `mkfit,compress`.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::Draft;
+use super::named_files;
+use crate::boot::Role;
 use crate::check;
 use crate::diagnostic::progress::Task;
-use crate::diagnostic::{rule, Error, Report, Result};
+use crate::diagnostic::{did_you_mean, listed, Error, Finding, Report, Result, Rule};
 use crate::dtb::{self, WriteOptions};
 use crate::dts::{self, Compiled, Compiler};
-use crate::fit::format::{COMPRESS, DATA, EXTENSION_PREFIX, SOURCE};
-use crate::fit::{Fit, Image, Role};
-use crate::payload::compress::compress;
+use crate::fit::format::{
+    ALLOW, COMPRESS, COMPRESS_INITRAMFS, DATA, EXTENSION_PREFIX, IMAGE_EXTENSIONS, INITRAMFS,
+    LOAD_AUTO, SOURCE,
+};
+use crate::fit::{Fit, Image};
+use crate::ops::inputs::Initramfs;
+use crate::payload::compress::{compress, Compression};
+use crate::payload::threads;
 use crate::payload::{Payload, Spool};
 use crate::tree::{NodeId, Tree};
 
 /// The images that were compiled from source.
-pub(super) struct Boards {
+pub(super) struct BoardSources {
     /// Without symbols, and with.
     compilers: [Compiler; 2],
-    sources: HashMap<NodeId, (PathBuf, bool)>,
+    sources: HashMap<NodeId, Source>,
 }
 
-/// What preparing one image gives.
-struct Prepared {
-    data: Payload,
-    inputs: Vec<PathBuf>,
+pub(super) struct Source {
+    pub path: PathBuf,
+    pub with_symbols: bool,
 }
 
-impl Draft {
-    /// Carries out `mkfit,source` and `mkfit,compress`. An image that fails keeps them, and the report fails.
-    pub fn prepare(&mut self, options: &dts::Options, report: &mut Report) {
-        let fit = Fit::new(&self.tree);
-        let asks = |image: &&Image| {
-            image.node.properties.iter().any(|property| property.name.starts_with(EXTENSION_PREFIX))
+/// What the additions have read.
+#[derive(Default)]
+pub(super) struct Reading {
+    pub files: Vec<PathBuf>,
+    /// The archives and folders that became an initramfs.
+    pub initramfs: Vec<PathBuf>,
+}
+
+/// Gives each image its `data`. An image that fails keeps its additions, and the report fails.
+pub(super) fn make_data(
+    tree: &mut Tree,
+    options: &dts::Options,
+    report: &mut Report,
+) -> (Option<BoardSources>, Reading) {
+    let (fit, mut reading) = (Fit::new(tree), Reading::default());
+    let asks = |image: &&Image| extensions_of(image).any(|name| name != LOAD_AUTO);
+    let images: Vec<Image> = fit.images.iter().filter(asks).copied().collect();
+    if images.is_empty() {
+        return (None, reading);
+    }
+    let boards = BoardSources::new(find_sources(&fit, options, report), options);
+
+    let task = Task::start("preparing", images.len() as u64);
+    let outcomes: Vec<_> = report.timed("prepare", |report| {
+        let prepare = |&image: &Image| {
+            let (tree, boards) = (fit.tree, &boards);
+            let mut maker = DataMaker { tree, image, boards, options, reading: Reading::default() };
+            let mut own = report.fork();
+            let data = maker.run(&mut own);
+            task.advance(1);
+            (image.id, own.absorb(data), maker.reading, own)
         };
-        let images: Vec<Image> = fit.images.iter().filter(asks).copied().collect();
-        if images.is_empty() {
-            return;
+        threads::spread(&images).map(prepare).collect()
+    });
+    for (image, data, read, own) in outcomes {
+        report.merge(own, Some(&tree[image].name));
+        let Some(data) = data else { continue };
+        let node = &mut tree[image];
+        for property in &mut node.properties {
+            if [SOURCE, INITRAMFS].contains(&property.name.as_str()) {
+                property.name = DATA.into();
+            }
         }
-        let needs_symbols = overlay_targets(&fit);
-        let mut sources = HashMap::new();
-        for image in images.iter().filter(|image| image.node.has(SOURCE)) {
-            let symbols = options.symbols || needs_symbols.contains(&image.id);
-            sources.extend(
-                report
-                    .absorb(find_source(fit.tree, *image, options))
-                    .map(|path| (image.id, (path, symbols))),
-            );
-        }
-        let boards = Boards::new(sources, options);
-
-        let task = Task::start("preparing", images.len() as u64);
-        let outcomes: Vec<_> = report.timed("prepare", |report| {
-            let prepare = |&image: &Image| {
-                let mut own = report.fork();
-                let outcome = boards.prepare(fit.tree, image, &mut own);
-                task.advance(1);
-                (image.id, own.absorb(outcome), own)
-            };
-            images.par_iter().map(prepare).collect()
-        });
-        for (image, prepared, own) in outcomes {
-            report.merge(own, Some(&self.tree[image].name));
-            let Some(prepared) = prepared else { continue };
-            let node = &mut self.tree[image];
-            node.properties
-                .iter_mut()
-                .filter(|property| property.name == SOURCE)
-                .for_each(|property| property.name = DATA.into());
-            node.remove(COMPRESS);
-            node.set(DATA, prepared.data);
-            self.inputs.extend(prepared.inputs);
-        }
-        self.boards = Some(boards);
+        node.remove(COMPRESS);
+        node.remove(COMPRESS_INITRAMFS);
+        node.set(DATA, data);
+        reading.files.extend(read.files);
+        reading.initramfs.extend(read.initramfs);
     }
-
-    /// Notes which images the caller compiled itself, so that findings can point at their lines.
-    pub fn compiled_from(
-        mut self,
-        sources: impl Iterator<Item = (NodeId, PathBuf)>,
-        options: &dts::Options,
-    ) -> Self {
-        self.boards = Some(Boards::new(
-            sources.map(|(image, path)| (image, (path, options.symbols))).collect(),
-            options,
-        ));
-        self
-    }
-
-    /// An image's tree, compiled again from its source. Keeping a thousand trees would cost more.
-    pub fn recompile(&self, image: NodeId) -> Option<Tree> {
-        Some(self.boards.as_ref()?.compile(image, &mut Report::default())?.ok()?.tree)
-    }
+    (Some(boards), reading)
 }
 
-impl Boards {
-    fn new(sources: HashMap<NodeId, (PathBuf, bool)>, options: &dts::Options) -> Self {
+fn extensions_of<'a>(image: &Image<'a>) -> impl Iterator<Item = &'a str> {
+    let names = image.node.properties.iter().map(|property| property.name.as_str());
+    names.filter(|name| name.starts_with(EXTENSION_PREFIX))
+}
+
+impl BoardSources {
+    pub fn new(sources: HashMap<NodeId, Source>, options: &dts::Options) -> Self {
         let compilers = [false, true].map(|symbols| {
             Compiler::new(dts::Options { symbols, payloads_on_disk: false, ..options.clone() })
         });
         Self { compilers, sources }
     }
 
-    fn compile(&self, image: NodeId, report: &mut Report) -> Option<Result<Compiled>> {
-        let (path, symbols) = self.sources.get(&image)?;
-        Some(self.compilers[usize::from(*symbols)].compile(path, report))
+    pub fn compile(&self, image: NodeId, report: &mut Report) -> Option<Result<Compiled>> {
+        let Source { path, with_symbols } = self.sources.get(&image)?;
+        Some(self.compilers[usize::from(*with_symbols)].compile(path, report))
+    }
+}
+
+/// Makes the data of one image.
+struct DataMaker<'a> {
+    tree: &'a Tree,
+    image: Image<'a>,
+    boards: &'a BoardSources,
+    options: &'a dts::Options,
+    reading: Reading,
+}
+
+impl DataMaker<'_> {
+    fn run(&mut self, report: &mut Report) -> Result<Payload> {
+        self.refuse_misuse()?;
+        let (image, node) = (self.image, self.image.node);
+        let data = match self.boards.compile(image.id, report) {
+            Some(compiled) => self.dtb(compiled?, report)?,
+            None if node.has(SOURCE) => return Err(Error::reported()),
+            None if node.has(INITRAMFS) => self.initramfs(report)?,
+            None => image.data().ok_or_else(|| self.fault(COMPRESS, "has no data to compress"))?,
+        };
+        let Some(value) = node.value(COMPRESS) else { return Ok(data) };
+        if !value.is_empty() || image.compression().is_none() {
+            let problem = format!(
+                "needs `{COMPRESS};` with no value, and a known algorithm in `compression`"
+            );
+            return Err(self.fault(COMPRESS, &problem).into());
+        }
+        match image.packing() {
+            Some(compression) => compress(&data, compression, &self.tree.file()),
+            None => Ok(data),
+        }
     }
 
-    fn prepare(&self, tree: &Tree, image: Image, report: &mut Report) -> Result<Prepared> {
-        let refuse = |property: &str, problem: &str| {
-            Error::from(tree.finding_at(
-                &rule::UNSUPPORTED,
-                image.id,
-                property,
-                format!("image `{}` {problem}", image.name),
-            ))
-        };
-        let mut names = image.node.properties.iter().map(|property| property.name.as_str());
-        if let Some(name) = names
-            .find(|name| name.starts_with(EXTENSION_PREFIX) && ![SOURCE, COMPRESS].contains(name))
-        {
-            return Err(refuse(
-                name,
-                &format!("has `{name}`, and mkfit knows only `{SOURCE}` and `{COMPRESS}`"),
-            ));
-        }
-        let mut prepared = match (self.compile(image.id, report), image.data()) {
-            (Some(_), Some(_)) => {
-                return Err(refuse(SOURCE, &format!("has both `{DATA}` and `{SOURCE}`; keep one")))
-            }
-            (Some(compiled), None) => {
-                let compiled = compiled?;
-                check::tree::run(&compiled.tree, report);
-                let mut spool = Spool::new(&tree.file());
-                spool.push(&dtb::write(&compiled.tree, &WriteOptions::default())?)?;
-                Prepared { data: spool.finish()?, inputs: compiled.dependencies }
-            }
-            (None, Some(data)) => Prepared { data, inputs: Vec::new() },
-            (None, None) if image.node.has(SOURCE) => return Err(Error::reported()),
-            (None, None) => return Err(refuse(COMPRESS, "has no data to compress")),
-        };
-        if let Some(value) = image.node.value(COMPRESS) {
-            if !value.is_empty() || image.compression().is_none() {
-                return Err(refuse(
-                    COMPRESS,
-                    &format!(
-                        "needs `{COMPRESS};` with no value, and a known algorithm in `compression`"
-                    ),
-                ));
-            }
-            if let Some(compression) = image.packing() {
-                prepared.data = compress(&prepared.data, compression, &tree.file())?;
-            }
-        }
-        Ok(prepared)
+    fn fault(&self, property: &str, problem: &str) -> Finding {
+        let message = format!("image `{}` {problem}", self.image.name);
+        self.tree.finding_at(Rule::Unsupported, self.image.id, property, message)
     }
+
+    fn refuse_misuse(&self) -> Result<()> {
+        let node = self.image.node;
+        let known = || IMAGE_EXTENSIONS.into_iter().chain([ALLOW]);
+        let origins: Vec<&str> =
+            [DATA, SOURCE, INITRAMFS].into_iter().filter(|name| node.has(name)).collect();
+        if let Some(name) = extensions_of(&self.image).find(|name| !IMAGE_EXTENSIONS.contains(name))
+        {
+            let help = did_you_mean(name, known())
+                .unwrap_or_else(|| format!("an image may have {}", listed(known(), 8)));
+            Err(self.fault(name, &format!("has `{name}`, which mkfit does not know")).help(help))?
+        } else if let [first, second, ..] = origins[..] {
+            Err(self.fault(second, &format!("has both `{first}` and `{second}`; keep one")))?
+        } else if node.has(COMPRESS_INITRAMFS) && !node.has(INITRAMFS) {
+            Err(self.fault(COMPRESS_INITRAMFS, &format!("has no `{INITRAMFS}` to compress")))?
+        }
+        Ok(())
+    }
+
+    fn dtb(&mut self, compiled: Compiled, report: &mut Report) -> Result<Payload> {
+        check::tree::run(&compiled.tree, report);
+        let mut spool = Spool::new(&self.tree.file());
+        spool.push(&dtb::write(&compiled.tree, &WriteOptions::default())?)?;
+        self.reading.files = compiled.dependencies;
+        spool.finish()
+    }
+
+    fn initramfs(&mut self, report: &mut Report) -> Result<Payload> {
+        let node = self.image.node;
+        let compression = node.string(COMPRESS_INITRAMFS).and_then(Compression::parse);
+        // Linux reads only the legacy format of lz4.
+        if node.has(COMPRESS_INITRAMFS) && matches!(compression, None | Some(Compression::Lz4)) {
+            let problem = format!("needs gzip, lzma, zstd, bzip2 or lzo in `{COMPRESS_INITRAMFS}`");
+            return Err(self.fault(COMPRESS_INITRAMFS, &problem).into());
+        }
+        let paths = named_files::find(self.tree, self.image.id, INITRAMFS, self.options)?;
+        self.reading.initramfs.clone_from(&paths);
+        let whole = Initramfs { paths, compression }.read(&[], &mut self.reading.files, report)?;
+        Ok(whole.unwrap_or_default())
+    }
+}
+
+/// Reports each `mkfit,source` that leads to no file.
+fn find_sources(fit: &Fit, options: &dts::Options, report: &mut Report) -> HashMap<NodeId, Source> {
+    let needs_symbols = overlay_targets(fit);
+    let mut sources = HashMap::new();
+    for &image in fit.images.iter().filter(|image| image.node.has(SOURCE)) {
+        if let Some(path) =
+            report.absorb(named_files::find_one(fit.tree, image.id, SOURCE, options))
+        {
+            let with_symbols = options.symbols || needs_symbols.contains(&image.id);
+            sources.insert(image.id, Source { path, with_symbols });
+        }
+    }
+    sources
 }
 
 /// The DTBs that overlays may be applied to, which therefore need their symbols.
@@ -180,30 +218,4 @@ fn overlay_targets(fit: &Fit) -> HashSet<NodeId> {
         targets.extend(stack[..count].iter().map(|image| image.id));
     }
     targets
-}
-
-/// As with `/incbin/`: beside the `.its`, then along `-I`.
-fn find_source(tree: &Tree, image: Image, options: &dts::Options) -> Result<PathBuf> {
-    let refuse = |message: String| {
-        Error::from(tree.finding_at(&dts::rules::MISSING_FILE, image.id, SOURCE, message))
-    };
-    let name = image
-        .node
-        .value(SOURCE)
-        .and_then(|value| value.bytes().strip_suffix(&[0]))
-        .filter(|name| !name.is_empty() && !name.contains(&0));
-    let name = Path::new(OsStr::from_bytes(
-        name.ok_or_else(|| refuse(format!("`{SOURCE}` must be one file's name, in quotes")))?,
-    ));
-    if name.as_os_str().as_bytes().iter().any(|&byte| byte == b'\\' || byte.is_ascii_control()) {
-        return Err(refuse(format!(
-            "a backslash in `{SOURCE}` begins an escape, and does not separate folders; write `/`"
-        )));
-    }
-    let beside = tree.file().parent().unwrap_or(Path::new("")).to_path_buf();
-    let mut places =
-        [&beside].into_iter().chain(&options.include_dirs).map(|folder| folder.join(name));
-    places.find(|path| path.exists()).ok_or_else(|| {
-        refuse(format!("cannot find {} beside the source or along -I", name.display()))
-    })
 }

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use crate::diagnostic::progress::Task;
 use crate::diagnostic::{IoContext, Result};
+use crate::payload::threads;
 use crate::payload::{Payload, Spool};
 
 pub(super) struct Block<'a> {
@@ -33,9 +34,12 @@ pub(super) fn encode<T: Send>(
             encode(Block { history, bytes, is_last: index + 1 == count }).reading(subject)?;
         let mut spool = Spool::new(subject);
         spool.push(&packed)?;
-        task.iter().for_each(|task| task.advance(1));
+        if let Some(task) = &task {
+            task.advance(1);
+        }
         Ok((spool.finish()?, extra))
     };
+    threads::want(count);
     (0..count).into_par_iter().with_max_len(1).map(encode_one).collect()
 }
 

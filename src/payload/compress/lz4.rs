@@ -4,7 +4,7 @@ use std::io::{BufRead, Read};
 use std::path::Path;
 
 use super::blocks::{self, Block};
-use super::read::{Meter, Source, Stop};
+use super::stream::{CountingSink, Source, Stop};
 use crate::diagnostic::Result;
 use crate::payload::Payload;
 
@@ -28,11 +28,20 @@ pub(super) fn write(payload: &Payload, subject: &Path) -> Result<Payload> {
     Ok(blocks::join(&[&MAGIC[..], &DESCRIPTOR].concat(), blocks, &END_MARK))
 }
 
-pub(super) fn read(source: &mut Source, meter: &mut Meter) -> Result<(), Stop> {
+/// Ends in the unpacked size, as Linux's build makes it.
+pub(super) fn write_legacy(payload: &Payload, subject: &Path) -> Result<Payload> {
+    let blocks = blocks::encode(payload, (LEGACY_BLOCK, 0), subject, |Block { bytes, .. }| {
+        let packed = lz4_flex::block::compress(bytes);
+        Ok(([&(packed.len() as u32).to_le_bytes(), &packed[..]].concat(), ()))
+    })?;
+    Ok(blocks::join(&LEGACY_MAGIC, blocks, &(payload.len() as u32).to_le_bytes()))
+}
+
+pub(super) fn read(source: &mut Source, output: &mut CountingSink) -> Result<(), Stop> {
     if source.fill_buf()?.get(MAGIC.len()).is_some_and(|flags| flags & INDEPENDENT_BLOCKS == 0) {
-        meter.unreadable = Some("its lz4 blocks are linked (`lz4 -BD`), not independent");
+        output.unreadable = Some("its lz4 blocks are linked (`lz4 -BD`), not independent");
     }
-    meter.drain(lz4_flex::frame::FrameDecoder::new(source.by_ref()))?;
+    output.drain(lz4_flex::frame::FrameDecoder::new(source.by_ref()))?;
     if source.starved {
         return Err(Stop::damaged("it is truncated"));
     }
@@ -40,7 +49,7 @@ pub(super) fn read(source: &mut Source, meter: &mut Meter) -> Result<(), Stop> {
 }
 
 /// The format has no end mark: it ends with the first block that is not full, or with the file.
-pub(super) fn read_legacy(source: &mut Source, meter: &mut Meter) -> Result<(), Stop> {
+pub(super) fn read_legacy(source: &mut Source, output: &mut CountingSink) -> Result<(), Stop> {
     source.array::<4>()?;
     let mut plain = vec![0; LEGACY_BLOCK];
     while source.left > 4 {
@@ -53,7 +62,7 @@ pub(super) fn read_legacy(source: &mut Source, meter: &mut Meter) -> Result<(), 
         }
         let count = lz4_flex::block::decompress_into(&source.bytes(length)?, &mut plain)
             .map_err(Stop::damaged)?;
-        meter.push(&plain[..count])?;
+        output.push(&plain[..count])?;
         if count < LEGACY_BLOCK {
             break;
         }

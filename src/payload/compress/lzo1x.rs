@@ -1,7 +1,7 @@
 //! Decodes one block of LZO1X, trusting nothing in it.
 
 /// `None` unless `packed` is sound and gives exactly `size` bytes.
-pub(super) fn decode(packed: &[u8], size: usize) -> Option<Vec<u8>> {
+pub fn decode(packed: &[u8], size: usize) -> Option<Vec<u8>> {
     let mut decoder = Decoder { rest: packed, plain: Vec::with_capacity(size), size };
     decoder.run()?;
     (decoder.rest.is_empty() && decoder.plain.len() == size).then_some(decoder.plain)

@@ -3,10 +3,15 @@
 use std::io;
 use std::path::Path;
 
+use adler2::adler32_slice;
+use nom::bytes::complete::take;
+use nom::number::complete::{be_u16, be_u32, be_u8};
+
 use super::blocks::{self, Block};
 use super::lzo1x;
-use super::read::{Meter, Source, Stop};
+use super::stream::{CountingSink, Source, Stop};
 use crate::diagnostic::Result;
+use crate::payload::fields::{parse, parse_at};
 use crate::payload::Payload;
 
 pub(super) const MAGIC: [u8; 9] = *b"\x89LZO\0\r\n\x1a\n";
@@ -36,18 +41,18 @@ pub(super) fn write(payload: &Payload, subject: &Path) -> Result<Payload> {
         &[0; 9], // No time, and no name.
     ]
     .concat();
-    let header = [&MAGIC[..], &fields, &adler32(&fields).to_be_bytes()].concat();
+    let header = [&MAGIC[..], &fields, &adler32_slice(&fields).to_be_bytes()].concat();
     Ok(blocks::join(&header, blocks::encode(payload, (BLOCK, 0), subject, write_block)?, &[0; 4]))
 }
 
 fn write_block(Block { bytes, .. }: Block) -> io::Result<(Vec<u8>, ())> {
     let packed = lzokay_native::compress(bytes).map_err(io::Error::other)?;
     let body = if packed.len() < bytes.len() { &packed } else { bytes };
-    let cells = [bytes.len() as u32, body.len() as u32, adler32(bytes)].map(u32::to_be_bytes);
+    let cells = [bytes.len() as u32, body.len() as u32, adler32_slice(bytes)].map(u32::to_be_bytes);
     Ok(([cells.as_flattened(), body].concat(), ()))
 }
 
-pub(super) fn read(source: &mut Source, meter: &mut Meter) -> Result<(), Stop> {
+pub(super) fn read(source: &mut Source, output: &mut CountingSink) -> Result<(), Stop> {
     let flags = read_header(source)?;
     loop {
         let size = cell(source)? as usize;
@@ -64,51 +69,39 @@ pub(super) fn read(source: &mut Source, meter: &mut Meter) -> Result<(), Stop> {
             (sums[2], sums[3]) = (checksum(ADLER_OF_PACKED)?, checksum(CRC_OF_PACKED)?);
         }
         if sums.iter().flatten().count() != 1 {
-            meter.unreadable = Some("its lzop blocks do not have exactly one checksum each");
+            output.unreadable = Some("its lzop blocks do not have exactly one checksum each");
         }
         let mut bytes = source.bytes(length)?;
         if length < size {
             bytes =
                 lzo1x::decode(&bytes, size).ok_or_else(|| Stop::damaged("a block is corrupt"))?;
         }
-        if sums[0].is_some_and(|sum| sum != adler32(&bytes))
+        if sums[0].is_some_and(|sum| sum != adler32_slice(&bytes))
             || sums[1].is_some_and(|sum| sum != crc32fast::hash(&bytes))
         {
             return Err(Stop::damaged("a block's checksum is wrong"));
         }
-        meter.push(&bytes)?;
+        output.push(&bytes)?;
     }
 }
 
 /// Gives the flags.
 fn read_header(source: &mut Source) -> Result<u32, Stop> {
-    source.bytes(MAGIC.len())?;
-    let is_long = u16::from_be_bytes(source.array()?) >= LONG_HEADER;
-    source.bytes(if is_long { 6 } else { 3 })?;
-    let flags = cell(source)?;
+    let truncated = || Stop::damaged("it is truncated");
+    let start = source.bytes(MAGIC.len() + 2)?;
+    let version = parse_at(&start, MAGIC.len(), be_u16).ok_or_else(truncated)?;
+    // Versions and the method come before the flags; the file's mode and time come after.
+    let (before, after): (usize, usize) = if version >= LONG_HEADER { (6, 12) } else { (3, 8) };
+    let fields = source.bytes(before + 4 + after + 1)?;
+    let (_, flags, _, name_length) =
+        parse(&fields, (take(before), be_u32, take(after), be_u8)).ok_or_else(truncated)?;
     if flags & (FILTER | EXTRA_FIELD) != 0 {
         return Err(Stop::damaged("it uses an lzop filter or extra field, which no loader reads"));
     }
-    source.bytes(if is_long { 12 } else { 8 })?;
-    let [name_length] = source.array()?;
-    source.bytes(usize::from(name_length) + 4)?;
+    let _name_and_checksum = source.bytes(usize::from(name_length) + 4)?;
     Ok(flags)
 }
 
 fn cell(source: &mut Source) -> io::Result<u32> {
     source.array().map(u32::from_be_bytes)
-}
-
-fn adler32(bytes: &[u8]) -> u32 {
-    const MODULUS: u32 = 65521;
-    const LONGEST_RUN_WITHOUT_OVERFLOW: usize = 5552;
-    let (mut low, mut high) = (1, 0);
-    for run in bytes.chunks(LONGEST_RUN_WITHOUT_OVERFLOW) {
-        for &byte in run {
-            low += u32::from(byte);
-            high += low;
-        }
-        (low, high) = (low % MODULUS, high % MODULUS);
-    }
-    high << 16 | low
 }

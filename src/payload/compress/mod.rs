@@ -1,4 +1,10 @@
 //! Compression, in the framings that U-Boot reads.
+//!
+//! A `Compression` is what an image declares, and a `Container` is what the bytes really are; the
+//! two differ for xz and legacy lz4, which U-Boot cannot read. `write` makes one member or frame,
+//! where it can from `blocks` that are packed on all cores. `read` unpacks only the first member,
+//! as U-Boot does, and gives a `Flaw` for whatever would stop a loader. A format has a file of its
+//! own where its crate does not do all of the framing.
 
 mod blocks;
 mod bzip2;
@@ -8,13 +14,19 @@ mod lz4;
 mod lzo1x;
 mod lzop;
 mod read;
+mod stated_size;
+mod stream;
 #[cfg(test)]
 mod tests;
 mod write;
 
 pub use container::Container;
-pub use read::{unpack, unpack_head, unpack_whole, Flaw};
-pub use write::compress;
+#[cfg(any(test, fuzzing))]
+pub use lzo1x::decode as decode_lzo_block;
+pub use read::{unpack, unpack_head, unpack_whole};
+pub use stated_size::stated_size;
+pub use stream::Flaw;
+pub use write::{compress, compress_as_legacy_lz4};
 
 /// The discriminant is the number in a legacy header.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

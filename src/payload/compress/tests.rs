@@ -27,7 +27,7 @@ fn unpacked(bytes: &[u8], limit: u64) -> (Vec<u8>, Option<Flaw>) {
         plain.extend_from_slice(bytes);
         Ok(())
     });
-    let read::Unpacked { size, flaw } = outcome.unwrap();
+    let read::Unpacked { size, flaw, .. } = outcome.unwrap();
     assert_eq!(size, plain.len() as u64);
     (plain, flaw)
 }

@@ -9,8 +9,9 @@ use zstd::zstd_safe::CParameter;
 
 use super::{bzip2, gzip, lz4, lzop, Compression};
 use crate::diagnostic::progress::Task;
-use crate::diagnostic::{IoContext, Result};
-use crate::payload::{Payload, Spool};
+use crate::diagnostic::{size, Error, IoContext, Result, Rule};
+use crate::payload::threads;
+use crate::payload::{Payload, Spool, MAX_LOADABLE};
 
 const LZMA_PRESET: u32 = 6;
 const LZMA_DICTIONARY: u64 = 8 << 20;
@@ -18,9 +19,13 @@ const LZMA_DICTIONARY: u64 = 8 << 20;
 const LZMA_SIZE_FIELD: (u64, u64) = (5, 13);
 const ZSTD_LEVEL: i32 = 9;
 const ZSTD_JOB: u32 = 4 << 20;
+const MOST_ZSTD_WORKERS: u64 = 8;
 
 /// `subject` is the file to name in an error.
 pub fn compress(payload: &Payload, compression: Compression, subject: &Path) -> Result<Payload> {
+    if compression != Compression::None {
+        refuse_too_large(payload, subject)?;
+    }
     match compression {
         Compression::None => Ok(payload.clone()),
         Compression::Gzip => gzip::write(payload, subject),
@@ -39,6 +44,21 @@ pub fn compress(payload: &Payload, compression: Compression, subject: &Path) -> 
     }
 }
 
+pub fn compress_as_legacy_lz4(payload: &Payload, subject: &Path) -> Result<Payload> {
+    refuse_too_large(payload, subject)?;
+    lz4::write_legacy(payload, subject)
+}
+
+/// Before the work, which would take minutes.
+fn refuse_too_large(payload: &Payload, subject: &Path) -> Result<()> {
+    if payload.len() > MAX_LOADABLE {
+        let (name, size) = (subject.display(), size(payload.len()));
+        let message = format!("{name} takes {size}, and loaders cannot unpack 2 GiB or more");
+        return Err(Error::new(Rule::Limit, subject, message));
+    }
+    Ok(())
+}
+
 /// The format is one adaptive stream, so it takes one core.
 fn write_lzma(payload: &Payload, subject: &Path) -> io::Result<Spool> {
     let mut options = LzmaOptions::new_preset(LZMA_PRESET)?;
@@ -49,13 +69,22 @@ fn write_lzma(payload: &Payload, subject: &Path) -> io::Result<Spool> {
     encoder.finish()
 }
 
+/// Any number of workers from one up gives the same bytes. zstd fails if it cannot start them all.
 fn write_zstd(payload: &Payload, subject: &Path) -> io::Result<Spool> {
+    let with = |workers| write_zstd_with(workers, payload, subject);
+    let jobs = payload.len().div_ceil(ZSTD_JOB.into()).min(MOST_ZSTD_WORKERS) as usize;
+    if jobs < 2 {
+        return with(0);
+    }
+    with(threads::allowed().min(jobs)).or_else(|_| with(1)).or_else(|_| with(0))
+}
+
+fn write_zstd_with(workers: usize, payload: &Payload, subject: &Path) -> io::Result<Spool> {
     let mut encoder = zstd::Encoder::new(Spool::new(subject), ZSTD_LEVEL)?;
     encoder.set_pledged_src_size(Some(payload.len()))?;
     encoder.include_checksum(true)?;
-    if payload.len() > ZSTD_JOB.into() {
-        // Any number of workers from one up gives the same bytes.
-        encoder.multithread(rayon::current_num_threads().min(8) as u32)?;
+    if workers > 0 {
+        encoder.multithread(workers as u32)?;
         encoder.set_parameter(CParameter::JobSize(ZSTD_JOB))?;
     }
     feed(payload, &mut encoder, subject)?;

@@ -1,6 +1,7 @@
 //! Archives a folder. Only names, contents, links and modes reach the bytes: no owner or time does.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
@@ -8,8 +9,8 @@ use std::path::{Path, PathBuf};
 
 use super::{CHARACTER_DEVICE, FILE, FOLDER, MAGIC, TRAILER, TYPE_BITS};
 use crate::diagnostic::progress::Task;
-use crate::diagnostic::{rule, Error, IoContext, Result};
-use crate::payload::{Payload, Spool};
+use crate::diagnostic::{size, Error, IoContext, Result, Rule};
+use crate::payload::{Payload, Spool, MAX_LOADABLE};
 
 const CONSOLE: (u32, u32) = (5, 1);
 
@@ -26,20 +27,27 @@ struct Entry {
 enum Content {
     #[default]
     None,
-    File(PathBuf),
+    /// With its size.
+    File(PathBuf, u64),
     Link(PathBuf),
 }
 
 /// In byte order a folder comes before all that is in it.
 type Entries = BTreeMap<Vec<u8>, Entry>;
 
-/// The folder itself has no entry, so its mode does not become that of `/`.
-pub fn archive(folder: &Path) -> Result<Payload> {
+/// The folder itself has no entry, so its mode does not become that of `/`. Each folder and
+/// file that is read is added to `inputs`.
+pub fn archive(folder: &Path, inputs: &mut Vec<PathBuf>) -> Result<Payload> {
     let mut entries = list(folder)?;
+    // A link may lead nowhere, which make could not bear; its folder's time stands for it.
+    let is_read = |entry: &Entry| matches!(entry.mode & TYPE_BITS, FILE | FOLDER);
+    let names = entries.iter().filter(|(_, entry)| is_read(entry)).map(|(name, _)| name);
+    inputs.extend(names.map(|name| folder.join(OsStr::from_bytes(name))));
     if entries.contains_key(TRAILER) {
         let message = "a file named TRAILER!!! would end the archive";
-        return Err(Error::new(&rule::UNSUPPORTED, folder, message));
+        return Err(Error::new(Rule::Unsupported, folder, message));
     }
+    refuse_too_large(&entries, folder)?;
     add_console(&mut entries);
     // For each file with several names: its number, how many it has, and the last.
     let mut links: HashMap<(u64, u64), (usize, u32, usize)> = HashMap::new();
@@ -55,7 +63,7 @@ pub fn archive(folder: &Path) -> Result<Payload> {
         let alone = (index, if entry.mode & TYPE_BITS == FOLDER { 2 } else { 1 }, index);
         let (first, count, last) = entry.identity.map_or(alone, |identity| links[&identity]);
         let data = match &entry.content {
-            Content::File(path) if index == last => Payload::open(path)?,
+            Content::File(path, _) if index == last => Payload::open(path)?,
             Content::Link(target) => target.as_os_str().as_bytes().into(),
             _ => Payload::default(),
         };
@@ -64,6 +72,23 @@ pub fn archive(folder: &Path) -> Result<Payload> {
     }
     write_entry(&mut spool, TRAILER, &Entry::default(), (0, 1), &Payload::default())?;
     spool.finish()
+}
+
+/// Before the files are copied, which might fill the disk.
+fn refuse_too_large(entries: &Entries, folder: &Path) -> Result<()> {
+    let (mut total, mut counted) = (0u64, HashSet::new());
+    for entry in entries.values() {
+        let Content::File(_, length) = entry.content else { continue };
+        if entry.identity.is_none_or(|identity| counted.insert(identity)) {
+            total = total.saturating_add(length);
+        }
+    }
+    if total > MAX_LOADABLE {
+        let (name, size) = (folder.display(), size(total));
+        let message = format!("{name} holds {size}, and an initramfs must be below 2 GiB");
+        return Err(Error::new(Rule::Limit, folder, message));
+    }
+    Ok(())
 }
 
 fn list(folder: &Path) -> Result<Entries> {
@@ -96,7 +121,7 @@ fn entry(path: &Path, metadata: &Metadata) -> Result<Entry> {
     } else if metadata.is_file() {
         entry.identity = (metadata.nlink() > 1).then(|| (metadata.dev(), metadata.ino()));
         if metadata.len() > 0 {
-            entry.content = Content::File(path.into());
+            entry.content = Content::File(path.into(), metadata.len());
         }
     }
     Ok(entry)
@@ -114,7 +139,6 @@ fn add_console(entries: &mut Entries) {
     }
 }
 
-/// A file too long for its field is also too long for the spool, which says so.
 fn write_entry(
     spool: &mut Spool,
     name: &[u8],

@@ -7,6 +7,7 @@ use crate::payload::cipher;
 use crate::payload::digest::Algorithm;
 
 const DER_SEQUENCE: u8 = 0x30;
+const TRIPLE_DES: &str = "DES-EDE3-CBC,";
 
 pub struct Block {
     pub der: Zeroizing<Vec<u8>>,
@@ -16,10 +17,10 @@ pub struct Block {
 
 /// Labels are ignored, since each reader knows its own structure.
 pub fn blocks(file: &[u8]) -> Vec<Block> {
-    // Dropping NULs also reads UTF-16.
-    let text: Zeroizing<String> = Zeroizing::new(
-        file.iter().filter(|byte| matches!(byte, 1..=127)).map(|&byte| char::from(byte)).collect(),
-    );
+    let text = Zeroizing::new(crate::diagnostic::decode(file));
+    // A key that was pasted from a page or a mail may have picked up no-break spaces.
+    let ascii = text.iter().filter(|byte| byte.is_ascii()).map(|&byte| char::from(byte));
+    let text: Zeroizing<String> = Zeroizing::new(ascii.collect());
     let mut blocks: Vec<Block> = text.split("-----BEGIN ").skip(1).filter_map(block).collect();
     if blocks.is_empty() && file.first() == Some(&DER_SEQUENCE) {
         blocks.push(Block { der: Zeroizing::new(file.to_vec()), legacy_cipher: None });
@@ -40,6 +41,9 @@ fn block(text: &str) -> Option<Block> {
 
 /// The key length of a `DEK-Info` cipher that we can decrypt.
 pub fn legacy_key_length(info: &str) -> Option<usize> {
+    if info.starts_with(TRIPLE_DES) {
+        return Some(24);
+    }
     cipher::key_length(&format!("aes{}", info.strip_prefix("AES-")?.split_once("-CBC,")?.0))
 }
 
@@ -50,6 +54,11 @@ pub fn decrypt_legacy(der: &[u8], info: &str, passphrase: &str) -> Option<Zeroiz
     let second_half = Algorithm::Md5.digest(&Zeroizing::new([key.as_slice(), &secret].concat()));
     key.extend(second_half);
     let mut bytes = Zeroizing::new(der.to_vec());
-    cipher::decrypt(&mut bytes, &key[..legacy_key_length(info)?], &iv)
-        .map(|plain| Zeroizing::new(plain.to_vec()))
+    let key = &key[..legacy_key_length(info)?];
+    let plain = if info.starts_with(TRIPLE_DES) {
+        cipher::decrypt_with::<des::TdesEde3>(&mut bytes, key, &iv)
+    } else {
+        cipher::decrypt(&mut bytes, key, &iv)
+    };
+    plain.map(|plain| Zeroizing::new(plain.to_vec()))
 }

@@ -1,17 +1,13 @@
 //! Public keys, and checking a signature with one.
 
-use std::path::Path;
-
 use p256::ecdsa::signature::hazmat::PrehashVerifier;
 use pkcs8::der::{Decode, Encode};
-use pkcs8::DecodePublicKey;
+use pkcs8::{DecodePublicKey, EncodePublicKey};
 use rsa::pkcs1::DecodeRsaPublicKey;
 use rsa::traits::PublicKeyParts;
 use rsa::{BigUint, Pkcs1v15Sign, RsaPublicKey};
 
-use super::private::PrivateKey;
-use super::{pem, read_secret_file, unusable};
-use crate::diagnostic::Result;
+use super::pss;
 use crate::payload::digest::Algorithm;
 use crate::sign::{KeyKind, Scheme};
 
@@ -23,21 +19,8 @@ pub enum PublicKey {
 }
 
 impl PublicKey {
-    pub fn open(path: &Path) -> Result<Self> {
-        Self::read(&read_secret_file(path)?, path)
-    }
-
-    /// From a certificate, a public key or an unlocked private key. Of a chain, only the first counts.
-    pub fn read(file: &[u8], path: &Path) -> Result<Self> {
-        let problem =
-            "holds no certificate or public key for RSA (up to 4096 bits), P-256 or P-384";
-        pem::blocks(file)
-            .iter()
-            .find_map(|block| Self::from_der(&block.der))
-            .ok_or_else(|| unusable(path, problem))
-    }
-
-    fn from_der(der: &[u8]) -> Option<Self> {
+    /// From a certificate or a bare public key.
+    pub(super) fn from_der(der: &[u8]) -> Option<Self> {
         if let Ok(certificate) = x509_cert::Certificate::from_der(der) {
             return Self::from_der(
                 &certificate.tbs_certificate.subject_public_key_info.to_der().ok()?,
@@ -49,7 +32,6 @@ impl PublicKey {
         rsa.map(|key| Self::Rsa(key.into()))
             .or_else(|| DecodePublicKey::from_public_key_der(der).ok().map(Self::P256))
             .or_else(|| DecodePublicKey::from_public_key_der(der).ok().map(Self::P384))
-            .or_else(|| PrivateKey::from_der(der).map(|key| key.public()))
     }
 
     pub fn from_rsa_parts(modulus: &[u8], exponent: &[u8]) -> Option<Self> {
@@ -72,15 +54,25 @@ impl PublicKey {
         }
     }
 
+    /// The SHA-256 of its SubjectPublicKeyInfo, in hex.
+    pub fn fingerprint(&self) -> String {
+        let info = match self {
+            Self::Rsa(key) => key.to_public_key_der(),
+            Self::P256(key) => p256::PublicKey::from(key).to_public_key_der(),
+            Self::P384(key) => p384::PublicKey::from(key).to_public_key_der(),
+        };
+        hex::encode(Algorithm::Sha256.digest(info.expect("a valid key has a DER form").as_bytes()))
+    }
+
     pub fn verifies(&self, scheme: Scheme, digest: &[u8], signature: &[u8]) -> bool {
         if self.kind() != scheme.key || signature.len() != scheme.key.signature_length() {
             return false;
         }
         let prehash = || widen(digest, signature.len() / 2);
         match self {
-            Self::Rsa(key) => recover(key, signature).is_some_and(|block| match scheme.pss {
-                true => is_pss_of(&block, scheme.hash, digest),
-                false => is_pkcs1_of(&block, scheme.hash, digest),
+            Self::Rsa(key) => recover(key, signature).is_some_and(|block| {
+                let encodes = if scheme.pss { pss::encodes } else { is_pkcs1_of };
+                encodes(&block, scheme.hash, digest)
             }),
             Self::P256(key) => p256::ecdsa::Signature::from_slice(signature)
                 .and_then(|pair| key.verify_prehash(&prehash(), &pair))
@@ -137,21 +129,4 @@ fn is_pkcs1_of(block: &[u8], hash: Algorithm, digest: &[u8]) -> bool {
     let prefix = pkcs1_padding(hash).prefix;
     let filler = vec![0xff; block.len() - 3 - prefix.len() - digest.len()];
     block == [&[0, 1], filler.as_slice(), &[0], &prefix, digest].concat()
-}
-
-/// RFC 8017, 9.1.2, for a salt of any length: mkimage's differs between releases.
-fn is_pss_of(block: &[u8], hash: Algorithm, digest: &[u8]) -> bool {
-    let Some(block) = block.strip_suffix(&[0xbc]).filter(|block| block[0] & 0x80 == 0) else {
-        return false;
-    };
-    let (masked, seed) = block.split_at(block.len() - hash.length());
-    let mask = (0u32..).flat_map(|counter| hash.digest(&[seed, &counter.to_be_bytes()].concat()));
-    let mut plain: Vec<u8> = masked.iter().zip(mask).map(|(byte, mask)| byte ^ mask).collect();
-    plain[0] &= 0x7f;
-    match plain.iter().position(|&byte| byte != 0) {
-        Some(start) if plain[start] == 1 => {
-            hash.digest(&[&[0; 8], digest, &plain[start + 1..]].concat()) == seed
-        }
-        _ => false,
-    }
 }

@@ -4,17 +4,30 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use super::private::PrivateKey;
+use super::exposed::refuse_exposed;
+use super::file::{open_private_key, open_public_key, unusable};
+use super::private::{PrivateKey, ToSign};
+use super::public::PublicKey;
 use super::token::{Token, TokenKey};
 use super::uri::Uri;
-use super::{unusable, PublicKey, ToSign};
-use crate::diagnostic::{listed, Error, Finding, IoContext, Result};
-use crate::sign::{Elsewhere, KeySource, Options, UNUSABLE_KEY};
+use crate::diagnostic::{listed, Advice, Error, Finding, IoContext, Result, Rule};
+use crate::fit::format::KEY_NAME_HINT;
+use crate::sign::{DetachedSigning, KeySource, Options};
 
 /// The endings of a key's files, in the order that they are tried.
 const PRIVATE_RSA: &[&str] = &["key", "pem"];
 const PRIVATE_ECDSA: &[&str] = &["pem", "key"];
 const PUBLIC: &[&str] = &["crt", "pub", "pem", "key"];
+
+impl KeySource {
+    /// Must come before any message can name it.
+    pub fn validate(&self) -> Result<()> {
+        match self {
+            Self::Folder(path) | Self::File(path) => refuse_exposed(path),
+            Self::Token(uri) => Uri::parse(uri).map(drop),
+        }
+    }
+}
 
 pub struct Key {
     pub public: PublicKey,
@@ -26,7 +39,8 @@ pub struct Key {
 enum Secret {
     InFile(PrivateKey),
     InToken(TokenKey),
-    Elsewhere,
+    /// On another machine.
+    Detached,
 }
 
 impl Key {
@@ -36,11 +50,11 @@ impl Key {
             // A token's public half is another object, which may belong to another key.
             Secret::InToken(key) => Some(key.sign(subject)?)
                 .filter(|value| self.public.verifies(subject.scheme, &subject.digest, value)),
-            Secret::Elsewhere => None,
+            Secret::Detached => None,
         };
         signature.ok_or_else(|| {
             Finding::new(
-                &UNUSABLE_KEY,
+                Rule::UnusableKey,
                 format!("{} cannot make a valid {} signature", self.source, subject.scheme),
             )
             .into()
@@ -48,12 +62,26 @@ impl Key {
     }
 }
 
+/// Why there is no key for a name, and what to do about it.
+pub struct MissingKey {
+    /// The end of a sentence.
+    pub reason: String,
+    help: Option<String>,
+    advice: &'static [Advice],
+}
+
+impl MissingKey {
+    pub fn add_help(self, finding: Finding) -> Finding {
+        self.advice.iter().copied().fold(finding.maybe_help(self.help), Finding::advise)
+    }
+}
+
 pub struct Keys<'a> {
     options: &'a Options,
-    /// Failures are kept too, so that nobody is asked twice.
+    /// By name, and by whether an RSA key is wanted. Failures are kept too, so that nobody is asked twice.
     found: HashMap<(String, bool), Result<Option<Arc<Key>>>>,
     token: Option<Result<Arc<Token>>>,
-    /// The files that were read.
+    /// The keys, certificates and PIN file that were read.
     pub files: Vec<PathBuf>,
 }
 
@@ -63,7 +91,7 @@ impl<'a> Keys<'a> {
     }
 
     fn wants_public(&self) -> bool {
-        self.options.elsewhere.is_some()
+        self.options.detached.is_some()
     }
 
     pub fn find(&mut self, name: &str, rsa: bool) -> Result<Option<Arc<Key>>> {
@@ -95,23 +123,15 @@ impl<'a> Keys<'a> {
                 let Some(path) = key_file(folder, name, self.endings(rsa)) else { return Ok(None) };
                 let key = self.load_file(&path)?;
                 if let Some(certificate) = key_file(folder, name, &["crt"]) {
-                    let certified = PublicKey::open(&certificate)?;
-                    if certified.kind().is_rsa() == key.public.kind().is_rsa()
-                        && certified != key.public
-                    {
-                        return Err(unusable(
-                            &certificate,
-                            &format!("is not the certificate of {}", path.display()),
-                        ));
-                    }
+                    self.check_certificate(&certificate, &key)?;
                 }
                 Ok(Some(key))
             }
             Some(KeySource::Token(uri)) => {
-                let uri = Uri::parse(uri);
+                let uri = Uri::parse(uri)?;
                 let token = self
                     .token
-                    .get_or_insert_with(|| Token::open(&uri, self.options.prompt))
+                    .get_or_insert_with(|| Token::open(&uri, self.options.prompt, &mut self.files))
                     .clone()?;
                 let source = format!("the token's key for `{name}`");
                 Ok(token.key(&uri, name)?.map(|(key, public)| Key {
@@ -123,13 +143,23 @@ impl<'a> Keys<'a> {
         }
     }
 
+    /// A certificate of the other family belongs to another key of the same name.
+    fn check_certificate(&mut self, path: &Path, key: &Key) -> Result<()> {
+        self.files.push(path.into());
+        let certified = open_public_key(path)?;
+        if certified.kind().is_rsa() == key.public.kind().is_rsa() && certified != key.public {
+            return Err(unusable(path, &format!("is not the certificate of {}", key.source)));
+        }
+        Ok(())
+    }
+
     fn load_file(&mut self, path: &Path) -> Result<Key> {
         self.files.push(path.into());
         let source = path.display().to_string();
         if self.wants_public() {
-            return Ok(Key { public: PublicKey::open(path)?, source, secret: Secret::Elsewhere });
+            return Ok(Key { public: open_public_key(path)?, source, secret: Secret::Detached });
         }
-        let key = PrivateKey::open(path, self.options.prompt)?;
+        let key = open_private_key(path, self.options.prompt)?;
         Ok(Key { public: key.public(), source, secret: Secret::InFile(key) })
     }
 
@@ -140,7 +170,8 @@ impl<'a> Keys<'a> {
             KeySource::File(path) => {
                 Some(path.file_stem().unwrap_or_default().to_string_lossy().into())
             }
-            KeySource::Token(uri) => Some(Uri::parse(uri))
+            KeySource::Token(uri) => Uri::parse(uri)
+                .ok()
                 .filter(Uri::names_a_key)
                 .map(|uri| uri.text("object").unwrap_or("key").into()),
         }
@@ -158,38 +189,54 @@ impl<'a> Keys<'a> {
         Ok(keys.filter_map(|path| Some(path.file_stem()?.to_str()?.into())).collect())
     }
 
-    /// Why `find` gave nothing, and what to do about it.
-    pub fn explain_missing(&self, name: &str, rsa: bool) -> (String, String) {
-        let later = if self.options.as_mkimage {
-            "or give no key now, and sign later with -F"
+    /// Why there is no key for a node that names none.
+    pub fn explain_nameless(&self) -> MissingKey {
+        if !matches!(self.options.keys, Some(KeySource::Folder(_) | KeySource::Token(_))) {
+            return self.explain_missing("", true);
+        }
+        let names = self.names().unwrap_or_default();
+        let reason = if names.is_empty() {
+            "none was found".into()
         } else {
-            "or pass --sign-later and finish with `mkfit sign`"
+            format!("the folder has {}", listed(&names, 5))
         };
-        match (&self.options.keys, &self.options.elsewhere) {
+        let help = Some(format!("add `{KEY_NAME_HINT} = \"NAME\";` to it"));
+        MissingKey { reason, help, advice: &[Advice::NameKey] }
+    }
+
+    /// Why `find` gave nothing.
+    pub fn explain_missing(&self, name: &str, rsa: bool) -> MissingKey {
+        match (&self.options.keys, &self.options.detached) {
             (Some(KeySource::Folder(folder)), _) => {
                 let path = folder.join(format!("{name}.{}", self.endings(rsa)[0]));
                 let names = self.names().unwrap_or_default();
                 let offer = if names.is_empty() { "no keys".into() } else { listed(&names, 5) };
-                (
-                    format!("there is no {}", path.display()),
-                    format!("the folder has {offer}; add this key, {later}"),
-                )
+                MissingKey {
+                    reason: format!("there is no {}", path.display()),
+                    help: Some(format!("the folder has {offer}; add this key")),
+                    advice: &[Advice::SignLater],
+                }
             }
-            (Some(KeySource::Token(_)), _) => (
-                "the token has no such key".into(),
-                format!("name it with `object=` or `id=` in the URI, {later}"),
-            ),
-            (Some(KeySource::File(path)), _) => (
-                format!("{} is another signature's key", path.display()),
-                format!("put all the keys in a folder for -k, {later}"),
-            ),
-            (None, Some(Elsewhere::ImportSignatures(_))) => (
-                "no public key was given to check it with".into(),
-                "pass its certificate with --key".into(),
-            ),
-            (None, _) => {
-                ("no key was given".into(), format!("pass -k KEYDIR or --key FILE, {later}"))
-            }
+            (Some(KeySource::Token(_)), _) => MissingKey {
+                reason: "the token has no such key".into(),
+                help: Some("name it with `object=` or `id=` in the URI".into()),
+                advice: &[Advice::SignLater],
+            },
+            (Some(KeySource::File(path)), _) => MissingKey {
+                reason: format!("{} is another signature's key", path.display()),
+                help: None,
+                advice: &[Advice::GatherKeysInFolder, Advice::SignLater],
+            },
+            (None, Some(DetachedSigning::ImportSignatures(_))) => MissingKey {
+                reason: "no public key was given to check it with".into(),
+                help: None,
+                advice: &[Advice::GiveCertificate],
+            },
+            (None, _) => MissingKey {
+                reason: "no key was given".into(),
+                help: None,
+                advice: &[Advice::GiveKey, Advice::SignLater],
+            },
         }
     }
 }
@@ -205,13 +252,14 @@ pub fn key_file(folder: &Path, name: &str, endings: &[&str]) -> Option<PathBuf> 
 }
 
 pub fn public_key_in_folder(folder: &Path, name: &str, rsa: bool) -> Result<PublicKey> {
+    refuse_exposed(folder)?;
     let endings = if rsa { PUBLIC } else { &["pem", "crt", "pub", "key"] };
     let missing = || {
         Error::new(
-            &crate::sign::MISSING_KEY,
+            Rule::MissingKey,
             folder,
             format!("there is no {name}.{} in {}", endings[0], folder.display()),
         )
     };
-    PublicKey::open(&key_file(folder, name, endings).ok_or_else(missing)?)
+    open_public_key(&key_file(folder, name, endings).ok_or_else(missing)?)
 }

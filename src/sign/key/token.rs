@@ -1,29 +1,28 @@
 //! Keys that stay in a PKCS#11 token.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use cryptoki::context::{CInitializeArgs, CInitializeFlags, Pkcs11};
 use cryptoki::error::{Error as TokenError, RvError};
 use cryptoki::mechanism::rsa::{PkcsMgfType, PkcsPssParams};
 use cryptoki::mechanism::{Mechanism, MechanismType};
 use cryptoki::object::{Attribute, AttributeType, ObjectClass, ObjectHandle};
 use cryptoki::session::{Session, UserType};
-use cryptoki::slot::Slot;
+use cryptoki::slot::TokenInfo;
 use cryptoki::types::AuthPin;
 use zeroize::Zeroizing;
 
-use super::public::pkcs1_padding;
+use super::file::read_public_key;
+use super::module::{self, failure};
+use super::private::ToSign;
+use super::public::{pkcs1_padding, PublicKey};
+use super::secret::{ask_secret, read_secret_file};
 use super::uri::Uri;
-use super::{read_secret_file, secret, Prompt, PublicKey, ToSign};
-use crate::diagnostic::{Error, Finding, Result};
+use crate::diagnostic::Result;
 use crate::payload::digest::Algorithm;
-use crate::sign::UNUSABLE_KEY;
+use crate::sign::options::Prompt;
 
 const PIN_VARIABLES: [&str; 2] = ["MKFIT_PIN", "MKIMAGE_SIGN_PIN"];
-const MODULE_VARIABLES: [&str; 2] = ["MKFIT_PKCS11_MODULE", "PKCS11_MODULE_PATH"];
-/// It stands in front of every module that the system has registered.
-const DEFAULT_MODULE: &str = "p11-kit-proxy.so";
 
 pub struct Token {
     session: Mutex<Session>,
@@ -35,46 +34,18 @@ pub struct TokenKey {
     handle: ObjectHandle,
 }
 
-fn failure(problem: impl std::fmt::Display) -> Error {
-    Finding::new(&UNUSABLE_KEY, format!("PKCS#11: {problem}")).into()
-}
-
 impl Token {
-    /// Logs in once: a second try with a wrong PIN could lock the token.
-    pub fn open(uri: &Uri, prompt: Option<Prompt>) -> Result<Arc<Self>> {
-        if cfg!(target_feature = "crt-static") {
-            return Err(failure("this mkfit is a static build, which cannot load a module; use a dynamic build, or `sign --export-digests`"));
-        }
-        let from_environment = MODULE_VARIABLES.iter().find_map(|name| std::env::var(name).ok());
-        let path =
-            uri.text("module-path").or(from_environment.as_deref()).unwrap_or(DEFAULT_MODULE);
-        let module = Pkcs11::new(path)
-            .map_err(|_| failure(format!("cannot load the module {path}; name it with `module-path=` in the URI, or with MKFIT_PKCS11_MODULE")))?;
-        match module.initialize(CInitializeArgs::new(CInitializeFlags::OS_LOCKING_OK)) {
-            Ok(()) | Err(TokenError::Pkcs11(RvError::CryptokiAlreadyInitialized, _)) => {}
-            Err(error) => return Err(failure(error)),
-        }
-        let slot = find_slot(&module, uri)?;
+    /// A PIN file that is read joins `files`.
+    pub fn open(uri: &Uri, prompt: Option<Prompt>, files: &mut Vec<PathBuf>) -> Result<Arc<Self>> {
+        let module = module::load(uri)?;
+        let slot = module::find_slot(&module, uri)?;
         let info = module.get_token_info(slot).map_err(failure)?;
-        let (session, label) =
-            (module.open_ro_session(slot).map_err(failure)?, info.label().to_string());
+        let session = module.open_ro_session(slot).map_err(failure)?;
         if info.login_required() {
-            let pin = pin(uri, prompt.filter(|_| !info.protected_authentication_path()), &label)?;
-            if pin.is_none() && !info.protected_authentication_path() {
-                return Err(failure(format!(
-                    "token `{label}` needs a PIN: set MKFIT_PIN, or run mkfit at a terminal"
-                )));
-            }
-            match session.login(UserType::User, pin.map(|pin| AuthPin::from(pin.as_str())).as_ref())
-            {
-                Ok(()) | Err(TokenError::Pkcs11(RvError::UserAlreadyLoggedIn, _)) => {}
-                Err(TokenError::Pkcs11(RvError::PinIncorrect, _)) => {
-                    return Err(failure(format!("token `{label}` refuses this PIN")))
-                }
-                Err(error) => return Err(failure(error)),
-            }
+            files.extend(uri.pin_file().map(PathBuf::from));
+            log_in(&session, &info, uri, prompt)?;
         }
-        Ok(Arc::new(Self { session: Mutex::new(session), label }))
+        Ok(Arc::new(Self { session: Mutex::new(session), label: info.label().into() }))
     }
 
     /// The key that the URI names or, if it names none, the one labelled `name`.
@@ -111,45 +82,35 @@ impl Token {
     }
 }
 
-fn find_slot(module: &Pkcs11, uri: &Uri) -> Result<Slot> {
-    let fits = |slot: &Slot| {
-        module.get_token_info(*slot).is_ok_and(|info| {
-            let id = slot.id().to_string();
-            let facts = [
-                ("token", info.label()),
-                ("serial", info.serial_number()),
-                ("manufacturer", info.manufacturer_id()),
-                ("model", info.model()),
-                ("slot-id", &id),
-            ];
-            info.token_initialized()
-                && facts
-                    .iter()
-                    .all(|(name, fact)| uri.text(name).is_none_or(|wanted| wanted == *fact))
-        })
-    };
-    match module
-        .get_slots_with_token()
-        .map_err(failure)?
-        .into_iter()
-        .filter(fits)
-        .collect::<Vec<_>>()[..]
-    {
-        [slot] => Ok(slot),
-        [] => Err(failure("no token fits the URI")),
-        _ => Err(failure("several tokens fit the URI; add `token=` or `serial=`")),
+/// Tries once: a second try with a wrong PIN could lock the token.
+fn log_in(session: &Session, info: &TokenInfo, uri: &Uri, prompt: Option<Prompt>) -> Result<()> {
+    let (label, has_pin_pad) = (info.label(), info.protected_authentication_path());
+    let pin = pin(uri, if has_pin_pad { None } else { prompt }, label)?;
+    if pin.is_none() && !has_pin_pad {
+        let help = "set MKFIT_PIN, or run mkfit at a terminal";
+        return Err(failure(format!("token `{label}` needs a PIN: {help}")));
+    }
+    match session.login(UserType::User, pin.map(|pin| AuthPin::from(pin.as_str())).as_ref()) {
+        Ok(()) | Err(TokenError::Pkcs11(RvError::UserAlreadyLoggedIn, _)) => Ok(()),
+        Err(TokenError::Pkcs11(RvError::PinIncorrect, _)) => {
+            Err(failure(format!("token `{label}` refuses this PIN")))
+        }
+        Err(error) => Err(failure(error)),
     }
 }
 
 fn pin(uri: &Uri, prompt: Option<Prompt>, label: &str) -> Result<Option<Zeroizing<String>>> {
-    if let Some(source) = uri.text("pin-source") {
-        let file = read_secret_file(Path::new(source.trim_start_matches("file:")))?;
+    if let Some(path) = uri.pin_file() {
+        // Its name is not shown, in case that is the PIN itself.
+        let file = read_secret_file(path)
+            .map_err(|_| failure("cannot read the file that `pin-source` names"))?;
+        let file = Zeroizing::new(crate::diagnostic::decode(&file));
         return Ok(Some(Zeroizing::new(
             String::from_utf8_lossy(&file).trim_end_matches(['\r', '\n']).into(),
         )));
     }
     let given = uri.text("pin-value").map(|pin| Zeroizing::new(pin.into()));
-    Ok(given.or_else(|| secret(&PIN_VARIABLES, prompt, &format!("PIN for token {label}: "))))
+    Ok(given.or_else(|| ask_secret(&PIN_VARIABLES, prompt, &format!("PIN for token {label}: "))))
 }
 
 fn public_key(session: &Session, holder: ObjectHandle) -> Option<PublicKey> {
@@ -165,7 +126,7 @@ fn public_key(session: &Session, holder: ObjectHandle) -> Option<PublicKey> {
     }
     match &get(&[AttributeType::Class])[..] {
         [Attribute::Class(ObjectClass::CERTIFICATE)] => match &get(&[AttributeType::Value])[..] {
-            [Attribute::Value(der)] => PublicKey::read(der, Path::new("")).ok(),
+            [Attribute::Value(der)] => read_public_key(der, Path::new("")).ok(),
             _ => None,
         },
         _ => None,

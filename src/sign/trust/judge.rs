@@ -2,21 +2,28 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Proof, Proofs, Trust};
-use crate::diagnostic::{listed, Finding, Report};
+use super::keys::{KeyIndex, LooseKey, Trust};
+use super::prove::{Proof, Proofs};
+use crate::diagnostic::{listed, Advice, Finding, Report, Rule};
 use crate::dtb::Encoder;
-use crate::fit::{Configuration, Fit, Image};
+use crate::fit::format::IGNORE;
+use crate::fit::{Configuration, Fit, Image, SignatureNode};
 use crate::sign::region::{listed_nodes, Regions};
-use crate::sign::{
-    Required, Signature, BAD_SIGNATURE, CONFIGURATION_NOT_SIGNED, IMAGE_NOT_COVERED, UNUSED_KEY,
-};
+use crate::sign::Required;
 use crate::tree::NodeId;
 
+#[derive(Default)]
+pub struct Refusals {
+    pub configurations: BTreeSet<NodeId>,
+    /// The keys whose signatures they lack, as a control DTB names their nodes.
+    pub key_nodes: BTreeSet<String>,
+}
+
 impl Trust {
-    /// Reports every configuration that these keys would not let boot, and returns those.
-    pub fn judge(&self, fit: &Fit, proofs: &Proofs, report: &mut Report) -> BTreeSet<NodeId> {
+    /// Reports every configuration that these keys would not let boot.
+    pub fn judge(&self, fit: &Fit, proofs: &Proofs, report: &mut Report) -> Refusals {
         if self.is_empty() {
-            return BTreeSet::new();
+            return Refusals::default();
         }
         let encoder = Encoder::new(fit.tree);
         let images = fit.images.iter().map(|image| (fit.tree.path(image.id), image.id)).collect();
@@ -26,6 +33,7 @@ impl Trust {
             proofs,
             regions: Regions::new(fit.tree, &encoder),
             images,
+            unmet: BTreeSet::new(),
             report,
         };
         let refused: BTreeSet<NodeId> = fit
@@ -37,21 +45,23 @@ impl Trust {
         if fit.configurations.is_empty() {
             judge.require_image_signatures(&fit.images, &(0..self.keys.len()).collect::<Vec<_>>());
         }
-        let used: BTreeSet<usize> = proofs.values().flatten().map(|proof| proof.key).collect();
-        for (key, file) in self
-            .loose
-            .iter()
-            .filter(|(key, _)| refused.is_empty() && !used.is_empty() && !used.contains(key))
-        {
-            report.add(
-                Finding::new(
-                    &UNUSED_KEY,
-                    format!("the key `{}` signed nothing in this image", self.keys[*key].name),
-                )
-                .in_file(file),
-            );
+        let key_nodes = judge.unmet.iter().map(|&key| self.keys[key].own_node_name()).collect();
+        if refused.is_empty() {
+            self.report_unused_keys(proofs, report);
         }
-        refused
+        Refusals { configurations: refused, key_nodes }
+    }
+
+    fn report_unused_keys(&self, proofs: &Proofs, report: &mut Report) {
+        let used: BTreeSet<KeyIndex> = proofs.values().flatten().map(|proof| proof.key).collect();
+        if used.is_empty() {
+            return;
+        }
+        for LooseKey { key, file } in self.loose.iter().filter(|loose| !used.contains(&loose.key)) {
+            let name = &self.keys[*key].name;
+            let message = format!("the key `{name}` signed nothing in this image");
+            report.add(Finding::new(Rule::UnusedKey, message).in_file(file).about(name));
+        }
     }
 }
 
@@ -62,15 +72,16 @@ struct Judge<'a> {
     regions: Regions<'a>,
     /// The images by their full paths.
     images: HashMap<String, NodeId>,
+    unmet: BTreeSet<KeyIndex>,
     report: &'a mut Report,
 }
 
 impl Judge<'_> {
-    fn proof(&self, owner: NodeId, keys: &[usize]) -> Option<&Proof> {
+    fn proof(&self, owner: NodeId, keys: &[KeyIndex]) -> Option<&Proof> {
         self.proofs.get(&owner)?.iter().find(|proof| keys.contains(&proof.key))
     }
 
-    fn names(&self, keys: &[usize]) -> String {
+    fn names(&self, keys: &[KeyIndex]) -> String {
         keys.iter()
             .map(|&key| format!("`{}`", self.trust.keys[key].name))
             .collect::<Vec<_>>()
@@ -81,28 +92,23 @@ impl Judge<'_> {
         let (trust, images) = (self.trust, self.fit.images_of(configuration));
         let mut accepted = true;
         for board in &trust.boards {
-            let marked = |kind| {
-                board
-                    .keys
-                    .clone()
-                    .filter(|&key| trust.keys[key].required == Some(kind))
-                    .collect::<Vec<_>>()
-            };
-            let required = marked(Required::Configurations);
+            let required = trust.required_by(board, Required::Configurations);
+            // Each group needs a signature by one of its keys.
             for keys in required.chunks(if board.any_suffices { usize::MAX } else { 1 }) {
                 accepted &= self.require_signature(configuration, &images, keys);
             }
-            if !marked(Required::Images).is_empty() {
+            if !trust.required_by(board, Required::Images).is_empty() {
                 accepted &=
                     self.require_image_signatures(&images, &board.keys.clone().collect::<Vec<_>>());
             }
         }
-        let loose: Vec<usize> = trust.loose.iter().map(|key| key.0).collect();
+        let loose: Vec<KeyIndex> = trust.loose.iter().map(|loose| loose.key).collect();
         if loose.is_empty() {
             accepted
         } else if self.signs_only_images(configuration, &images, &loose) {
-            let message = "only the images are signed, not the configuration: their addresses, and which go together, can be changed";
-            let finding = Finding::new(&CONFIGURATION_NOT_SIGNED, message)
+            let message = "only the images are signed, not the configuration: \
+                           their addresses, and which go together, can be changed";
+            let finding = Finding::new(Rule::ConfigurationNotSigned, message)
                 .in_file(self.fit.tree.file())
                 .seen_in(configuration.name);
             self.report.add(finding);
@@ -117,26 +123,27 @@ impl Judge<'_> {
         &self,
         configuration: Configuration,
         images: &[Image],
-        keys: &[usize],
+        keys: &[KeyIndex],
     ) -> bool {
-        let hint = |node| Signature::new(self.fit.tree, node).hint(self.fit.tree);
         let hints: BTreeSet<&str> = images
             .iter()
             .filter_map(|image| self.proof(image.id, keys))
-            .map(|proof| hint(proof.signature))
+            .map(|proof| SignatureNode::new(self.fit.tree, proof.signature).key_name())
             .collect();
         !hints.is_empty()
             && self.proof(configuration.id, keys).is_none()
-            && !configuration.signatures().any(|node| hints.contains(hint(node)))
+            && !configuration.signatures().any(|signature| hints.contains(signature.key_name()))
     }
 
-    fn require_image_signatures(&mut self, images: &[Image], keys: &[usize]) -> bool {
+    fn require_image_signatures(&mut self, images: &[Image], keys: &[KeyIndex]) -> bool {
         let unproven: Vec<&Image> =
             images.iter().filter(|image| self.proof(image.id, keys).is_none()).collect();
         for image in &unproven {
             let message =
                 format!("image `{}` has no valid signature by {}", image.name, self.names(keys));
-            self.report.add(self.fit.tree.finding(&BAD_SIGNATURE, image.id, message));
+            let finding = self.fit.tree.finding(Rule::BadSignature, image.id, message);
+            self.report.add(finding.about(self.names(keys)));
+            self.unmet.extend(keys);
         }
         unproven.is_empty()
     }
@@ -145,69 +152,72 @@ impl Judge<'_> {
         &mut self,
         configuration: Configuration,
         images: &[Image],
-        keys: &[usize],
+        keys: &[KeyIndex],
     ) -> bool {
-        let (tree, name) = (self.fit.tree, configuration.name);
-        let quoted =
-            |images: &[&Image]| listed(images.iter().map(|image| format!("`{}`", image.name)), 8);
-        let signed: Vec<Signature> = configuration
-            .signatures()
-            .map(|node| Signature::new(tree, node))
-            .filter(|signature| signature.value(tree).is_some())
-            .collect();
-        let finding = if self.proof(configuration.id, keys).is_some() {
-            let unhashed: Vec<&Image> =
-                images.iter().filter(|image| image.checked_hashes().next().is_none()).collect();
-            if unhashed.is_empty() && !images.is_empty() {
-                return true;
-            }
-            let lack = if images.is_empty() {
-                "it names no image".into()
-            } else {
-                format!("{} has no hash that U-Boot checks", quoted(&unhashed))
-            };
-            tree.finding(
-                &IMAGE_NOT_COVERED,
-                configuration.id,
-                format!("the signature on configuration `{name}` protects no data: {lack}"),
-            )
-        } else if let Some(left_out) = signed
-            .iter()
-            .find_map(|signature| self.left_out(configuration, images, signature.node, keys))
-        {
+        let fault = match self.proof(configuration.id, keys) {
+            Some(_) => self.unprotected_data(configuration, images),
+            None => Some(self.missing_proof(configuration, images, keys)),
+        };
+        let Some(finding) = fault else { return true };
+        self.report.add(finding.about(self.names(keys)));
+        self.unmet.extend(keys);
+        false
+    }
+
+    /// A signature covers an image's data only through its hashes.
+    fn unprotected_data(&self, configuration: Configuration, images: &[Image]) -> Option<Finding> {
+        let unhashed: Vec<&Image> =
+            images.iter().filter(|image| image.checked_hashes().next().is_none()).collect();
+        let lack = if images.is_empty() {
+            "it names no image".into()
+        } else if !unhashed.is_empty() {
+            format!("{} has no hash that U-Boot checks", quoted(&unhashed))
+        } else {
+            return None;
+        };
+        let name = configuration.name;
+        let message = format!("the signature on configuration `{name}` protects no data: {lack}");
+        let finding = self.fit.tree.finding(Rule::ImageNotCovered, configuration.id, message);
+        let is_skipped = unhashed.iter().flat_map(|image| image.hashes()).any(|it| it.is_ignored());
+        Some(
+            finding
+                .maybe_help(is_skipped.then(|| format!("U-Boot skips a hash that has `{IGNORE}`"))),
+        )
+    }
+
+    /// Why none of these keys has a proof on this configuration.
+    fn missing_proof(
+        &self,
+        configuration: Configuration,
+        images: &[Image],
+        keys: &[KeyIndex],
+    ) -> Finding {
+        let (name, wanted) = (configuration.name, self.names(keys));
+        let finding = |rule, message| self.fit.tree.finding(rule, configuration.id, message);
+        let signed: Vec<SignatureNode> =
+            configuration.signatures().filter(SignatureNode::is_signed).collect();
+        if signed.is_empty() {
+            let message =
+                format!("configuration `{name}` is not signed, and needs a signature by {wanted}");
+            return finding(Rule::BadSignature, message);
+        }
+        let left_out = signed.iter().find_map(|&it| self.left_out(configuration, images, it, keys));
+        if let Some(left_out) = left_out {
             let message = format!(
                 "the signature on configuration `{name}` is sound, but leaves out {}",
                 quoted(&left_out)
             );
-            tree.finding(&IMAGE_NOT_COVERED, configuration.id, message)
-                .help("sign it again with `mkfit sign`, which covers every image")
-        } else if signed.is_empty() {
-            tree.finding(
-                &BAD_SIGNATURE,
-                configuration.id,
-                format!(
-                    "configuration `{name}` is not signed, and needs a signature by {}",
-                    self.names(keys)
-                ),
-            )
-        } else {
-            let claims = signed.iter().map(|signature| {
-                format!(
-                    "`{}` ({})",
-                    signature.hint(tree),
-                    tree[signature.node].string("algo").unwrap_or("no algorithm")
-                )
-            });
-            let help = format!("it claims to be signed by {}; that is another key, or the image was changed after signing", listed(claims, 4));
-            tree.finding(
-                &BAD_SIGNATURE,
-                configuration.id,
-                format!("configuration `{name}` has no valid signature by {}", self.names(keys)),
-            )
-            .help(help)
+            return finding(Rule::ImageNotCovered, message).advise(Advice::SignAgain);
+        }
+        let claim = |it: &SignatureNode| {
+            format!("`{}` ({})", it.key_name(), it.algo().unwrap_or("no algorithm"))
         };
-        self.report.add(finding);
-        false
+        let help = format!(
+    "it claims to be signed by {}; that is another key, or the image was changed after signing",
+    listed(signed.iter().map(claim), 4)
+);
+        let message = format!("configuration `{name}` has no valid signature by {wanted}");
+        finding(Rule::BadSignature, message).help(help)
     }
 
     /// The images missing from a signature that holds over its own list. That list only ever explains a failure.
@@ -215,14 +225,12 @@ impl Judge<'_> {
         &self,
         configuration: Configuration,
         images: &'i [Image<'i>],
-        signature: NodeId,
-        keys: &[usize],
+        signature: SignatureNode,
+        keys: &[KeyIndex],
     ) -> Option<Vec<&'i Image<'i>>> {
         let tree = self.fit.tree;
-        let claimed: BTreeSet<NodeId> = tree[signature]
-            .strings("hashed-nodes")
-            .filter_map(|path| self.images.get(path).copied())
-            .collect();
+        let claimed: BTreeSet<NodeId> =
+            signature.hashed_nodes().filter_map(|path| self.images.get(path).copied()).collect();
         let left_out: Vec<&Image> =
             images.iter().filter(|image| !claimed.contains(&image.id)).collect();
         let is_claimed = |node: NodeId| {
@@ -233,10 +241,14 @@ impl Judge<'_> {
         listed.retain(|&node| node == NodeId::ROOT || node == configuration.id || is_claimed(node));
         let holds = || {
             self.trust
-                .prove_over(tree, &self.regions, signature, &listed)
+                .prove_over(&self.regions, signature, &listed)
                 .iter()
                 .any(|proof| keys.contains(&proof.key))
         };
         (!left_out.is_empty() && holds()).then_some(left_out)
     }
+}
+
+fn quoted(images: &[&Image]) -> String {
+    listed(images.iter().map(|image| format!("`{}`", image.name)), 8)
 }

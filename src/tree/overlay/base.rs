@@ -1,16 +1,17 @@
 //! The tree that an overlay changes, searched as libfdt searches it.
 
 use std::collections::hash_map::Entry;
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::{did_you_mean, rule, size, Error, Result};
+use crate::diagnostic::{did_you_mean, size, Error, Result, Rule};
 use crate::tree::{is_phandle, Name, NodeId, Origin, Property, Tree, MAX_DEPTH, MAX_NODES};
 
 /// Symbols repeat their targets' paths, so they can far outgrow the overlay.
 const MAX_SYMBOL_BYTES: u64 = 256 << 20;
 
-/// A node's members by name. libfdt puts each new one first; here they go last until `finish`.
+/// A node's members by name. libfdt puts each new one first; here they go last until the end.
 struct Members {
     properties: FxHashMap<Name, usize>,
     /// A name without a unit address also finds the first child that has one.
@@ -22,13 +23,13 @@ struct Members {
 pub(super) struct Base<'t> {
     pub tree: &'t mut Tree,
     members: FxHashMap<NodeId, Members>,
-    phandles: FxHashMap<u32, NodeId>,
+    phandles: BTreeMap<u32, NodeId>,
     claimed: u64,
 }
 
 impl<'t> Base<'t> {
     pub fn new(tree: &'t mut Tree) -> Self {
-        let mut phandles = FxHashMap::default();
+        let mut phandles = BTreeMap::new();
         for node in tree.walk() {
             if let Some(phandle) = tree[node].phandle().filter(|&phandle| is_phandle(phandle)) {
                 phandles.entry(phandle).or_insert(node);
@@ -37,8 +38,13 @@ impl<'t> Base<'t> {
         Self { tree, members: FxHashMap::default(), phandles, claimed: 0 }
     }
 
+    /// What a message calls it. One overlay may meet many boards in a run.
+    pub fn title(&self) -> String {
+        format!("the base {}", self.tree.file().display())
+    }
+
     pub fn highest_phandle(&self) -> u32 {
-        self.phandles.keys().copied().max().unwrap_or(0)
+        self.phandles.last_key_value().map_or(0, |(&phandle, _)| phandle)
     }
 
     pub fn by_phandle(&self, phandle: u32) -> Option<NodeId> {
@@ -86,7 +92,8 @@ impl<'t> Base<'t> {
     fn descend<'p>(&mut self, path: &'p str) -> (Option<NodeId>, Option<&'p str>) {
         let mut names = path.split('/');
         let mut node = NodeId::ROOT;
-        if let Some(alias) = names.next().filter(|_| !path.starts_with('/')) {
+        if !path.starts_with('/') {
+            let alias = names.next().unwrap_or_default();
             let aliases = self.child(NodeId::ROOT, "aliases");
             let meaning = aliases.and_then(|aliases| {
                 self.property(aliases, alias)?.value.as_str().map(String::from)
@@ -107,7 +114,11 @@ impl<'t> Base<'t> {
 
     pub fn find(&mut self, path: &str) -> Option<NodeId> {
         let (node, missing) = self.descend(path);
-        node.filter(|_| missing.is_none())
+        if missing.is_none() {
+            node
+        } else {
+            None
+        }
     }
 
     /// Advice on a path that `find` does not find.
@@ -131,7 +142,12 @@ impl<'t> Base<'t> {
 
     pub fn set(&mut self, node: NodeId, property: Property) {
         if matches!(property.name.as_str(), "phandle" | "linux,phandle") {
-            self.phandles.extend(property.value.as_cell().map(|phandle| (phandle, node)));
+            if let Some(old) = self.phandle(node).filter(|&old| self.by_phandle(old) == Some(node))
+            {
+                self.phandles.remove(&old);
+            }
+            let new = property.value.as_cell().filter(|&phandle| is_phandle(phandle));
+            self.phandles.extend(new.map(|phandle| (phandle, node)));
         }
         let end = self.tree[node].properties.len();
         match self.members(node).properties.entry(property.name.clone()) {
@@ -170,16 +186,18 @@ impl<'t> Base<'t> {
 
     fn past_limit(&self, what: String) -> Error {
         let message = format!("with the overlay, the tree would have more than {what}");
-        Error::new(&rule::LIMIT, &self.tree.file(), message)
+        Error::new(Rule::Limit, &self.tree.file(), message)
     }
+}
 
+impl Drop for Base<'_> {
     /// Moves the additions to where libfdt leaves them: in front, the newest first.
-    pub fn finish(self) {
+    fn drop(&mut self) {
         fn to_front<T>(members: &mut [T], old: usize) {
             members[old..].reverse();
             members.rotate_left(old);
         }
-        for (node, members) in self.members {
+        for (node, members) in self.members.drain() {
             to_front(&mut self.tree[node].properties, members.old_properties);
             to_front(self.tree.children_mut(node), members.old_children);
         }

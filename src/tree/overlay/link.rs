@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{fragments, malformed, Base, MISSING_TARGET, WITHOUT_SYMBOLS};
-use crate::diagnostic::{did_you_mean, listed, Error, Finding, Result};
+use super::base::Base;
+use super::fragment::{fragments, malformed};
+use crate::diagnostic::{did_you_mean, listed, Error, Finding, Result, Rule};
 use crate::tree::links::parse_fixup;
 use crate::tree::{Index, NodeId, Property, Tree};
 
@@ -119,7 +120,7 @@ fn fill_labels(base: &mut Base, index: &Index, copy: &mut Patched) -> Result<()>
                 "the overlay refers to {names}, but its base has no __symbols__: it was built without -@"
             );
             let help = format!("compile the source of {} with -@", base.tree.file().display());
-            return Err(at(Finding::new(&WITHOUT_SYMBOLS, message)).help(help).into());
+            return Err(at(Finding::new(Rule::BaseWithoutSymbols, message)).help(help).into());
         };
         match labelled(base, symbols, &label.name) {
             Ok(phandle) => {
@@ -147,19 +148,19 @@ fn fill_labels(base: &mut Base, index: &Index, copy: &mut Patched) -> Result<()>
 fn labelled(base: &mut Base, symbols: NodeId, label: &str) -> Result<u32, Box<Finding>> {
     let missing = |problem: &str| {
         Finding::new(
-            &MISSING_TARGET,
+            Rule::OverlayTarget,
             format!("the overlay refers to the label `{label}`, {problem}"),
         )
     };
     let Some(path) = base.property(symbols, label).map(|it| it.value.to_text().into_owned()) else {
         let known = base.tree[symbols].properties.iter().map(|symbol| symbol.name.as_str());
-        return Err(missing("which the base does not have")
+        return Err(missing(&format!("which {} does not have", base.title()))
             .maybe_help(did_you_mean(label, known))
             .into());
     };
     let phandle = base.find(&path).and_then(|node| base.phandle(node));
     phandle.ok_or_else(|| {
-        missing(&format!("but the base has no node with a phandle at {path}")).into()
+        missing(&format!("but {} has no node with a phandle at {path}", base.title())).into()
     })
 }
 

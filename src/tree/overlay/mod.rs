@@ -1,92 +1,95 @@
 //! Applies overlays, with the result that libfdt gives.
+//!
+//! There are three steps. `link` copies the overlay, moves its phandles past those of the base, and
+//! fills in the labels that it left open. Each `fragment` is then merged into its target. Last, the
+//! overlay's symbols are added to the base's, for later overlays. `base` finds and orders members
+//! as libfdt does, so the result is the tree that U-Boot would boot with.
 
 mod base;
+mod fragment;
 mod link;
 
 use std::collections::HashMap;
 
 use base::Base;
+pub use fragment::fragments;
+use fragment::malformed;
 
-use super::{is_phandle, NodeId, Origin, Property, Tree, Value};
-use crate::diagnostic::{Error, Finding, Result, Rule};
-
-pub static WITHOUT_SYMBOLS: Rule = Rule::error(
-    "base-without-symbols",
-    "An overlay refers to labels, but its base was compiled without -@ and so has none. Compile the base with -@.",
-)
-.console("base fdt does not have a /__symbols__ node");
-
-pub static MISSING_TARGET: Rule = Rule::error(
-    "overlay-target",
-    "An overlay names a label, a path or a phandle that its base does not have. It was written for another board, or needs another overlay first.",
-)
-.console("failed on fdt_overlay_apply(): FDT_ERR_NOTFOUND");
-
-pub static MALFORMED: Rule = Rule::error(
-    "overlay-malformed",
-    "An overlay's fragments or fixup tables do not fit its own content. Compile it again from source that says /plugin/;.",
-)
-.console("failed on fdt_overlay_apply(): FDT_ERR_BADOVERLAY");
-
-pub static NOT_AN_OVERLAY: Rule = Rule::warning(
-    "not-an-overlay",
-    "A DTB that is applied as an overlay has no fragments, so it changes nothing. Its source needs /plugin/; and `&label { }` blocks.",
-);
-
-pub static RULES: &[&Rule] = &[&WITHOUT_SYMBOLS, &MISSING_TARGET, &MALFORMED, &NOT_AN_OVERLAY];
+use super::{is_phandle, Node, NodeId, Origin, Property, Tree, Value};
+use crate::diagnostic::{Finding, Result, Rule};
 
 pub fn is_overlay(tree: &Tree) -> bool {
     let mut children = tree.root().children().iter();
     tree.plugin || fragments(tree).next().is_some() || children.any(|&it| tree.is_fixup_table(it))
 }
 
-/// Each fragment, with its `__overlay__`.
-pub fn fragments(tree: &Tree) -> impl Iterator<Item = (NodeId, NodeId)> + '_ {
-    let children = tree.root().children().iter();
-    children.filter_map(|&fragment| Some((fragment, tree.child(fragment, "__overlay__")?)))
-}
+/// A tree that takes overlays, one after another. It is indexed once, however many follow, and
+/// is in order again when this is dropped.
+pub struct Overlaid<'t>(Base<'t>);
 
-/// After an error, `base` may hold a part of the overlay.
-pub fn apply(base: &mut Tree, overlay: &Tree) -> Result<()> {
-    let source = base.adopt_sources(overlay);
-    let mut base = Base::new(base);
-    let merged = link::run(&mut base, overlay).and_then(|overlay| {
-        let mut merge = Merge { base: &mut base, overlay: &overlay, source };
+impl<'t> Overlaid<'t> {
+    pub fn new(tree: &'t mut Tree) -> Self {
+        Self(Base::new(tree))
+    }
+
+    /// After an error, the tree may hold a part of the overlay.
+    pub fn apply(&mut self, overlay: &Tree) -> Result<()> {
+        let source = self.0.tree.adopt_sources(overlay);
+        let overlay = link::run(&mut self.0, overlay)?;
+        let mut merge = Merge { base: &mut self.0, overlay: &overlay, source };
         let mut paths = HashMap::new();
         for (fragment, content) in fragments(&overlay) {
             let target = target(merge.base, &overlay, fragment)?;
             merge.node(content, target)?;
             let fragment = &overlay[fragment];
-            let written = fragment
-                .string("target-path")
-                .filter(|_| fragment.cell("target").unwrap_or(0) == 0);
+            let has_phandle = fragment.cell("target").unwrap_or(0) != 0;
+            let written = if has_phandle { None } else { fragment.string("target-path") };
             paths.insert(fragment.name.as_str(), (written, target));
         }
         merge.symbols(&paths)
-    });
-    base.finish();
-    merged
-}
+    }
 
-fn malformed(overlay: &Tree, node: NodeId, problem: impl std::fmt::Display) -> Error {
-    overlay.finding(&MALFORMED, node, format!("the overlay cannot be applied: {problem}")).into()
+    /// If an overlay surely applies to the tree as it is: its targets, and the nodes above them. This
+    /// changes nothing, so it can be asked for many.
+    pub fn targets_of(&mut self, overlay: &Tree) -> Option<Vec<&Node>> {
+        let overlay = link::run(&mut self.0, overlay).ok()?;
+        let mut targets = HashMap::new();
+        for (fragment, _) in fragments(&overlay) {
+            targets.insert(
+                overlay[fragment].name.as_str(),
+                target(&mut self.0, &overlay, fragment).ok()?,
+            );
+        }
+        let symbols = overlay
+            .child(NodeId::ROOT, "__symbols__")
+            .into_iter()
+            .flat_map(|it| &overlay[it].properties);
+        for symbol in symbols {
+            let fragment = symbol.value.as_str()?.strip_prefix('/')?.split('/').next()?;
+            targets.get(fragment)?;
+        }
+        let tree = &*self.0.tree;
+        let with_ancestors = |node| std::iter::successors(Some(node), |&it| tree[it].parent());
+        Some(targets.into_values().flat_map(with_ancestors).map(|node| &tree[node]).collect())
+    }
 }
 
 /// The node of the base that a fragment changes.
 fn target(base: &mut Base, overlay: &Tree, fragment: NodeId) -> Result<NodeId> {
     let node = &overlay[fragment];
     let missing = |property, message: String| -> Finding {
-        overlay.finding_at(&MISSING_TARGET, fragment, property, message)
+        overlay.finding_at(Rule::OverlayTarget, fragment, property, message)
     };
     match (node.value("target").map(Value::as_cell), node.string("target-path")) {
         (Some(Some(phandle)), _) if is_phandle(phandle) => {
             base.by_phandle(phandle).ok_or_else(|| {
-                missing("target", format!("no node of the base has the phandle {phandle:#x}"))
-                    .into()
+                let message = format!("no node of {} has the phandle {phandle:#x}", base.title());
+                missing("target", message).into()
             })
         }
         (None | Some(Some(0)), Some(path)) => base.find(path).ok_or_else(|| {
-            let message = format!("the overlay changes `{path}`, and the base has no such path");
+            let message =
+                format!("the overlay changes `{path}`, and {} has no such path", base.title());
             missing("target-path", message).maybe_help(base.nearest_path(path)).into()
         }),
         _ => {

@@ -9,7 +9,7 @@ MKFIT_LICENSE = Apache-2.0 or MIT
 
 # host-uboot-tools and host-dtc own these names in bin. The links are relative,
 # since the host folder is copied for each package and into the SDK.
-HOST_MKFIT_STAND_INS = mkimage dumpimage fit_check_sign fdt_add_pubkey dtc fdtoverlay fdtget
+HOST_MKFIT_STAND_INS = mkimage dumpimage fit_check_sign fdt_add_pubkey dtc fdtoverlay fdtget fdtput dt-validate dt-mk-schema
 HOST_MKFIT_STAND_IN_DIR = $(HOST_DIR)/libexec/mkfit
 
 define HOST_MKFIT_INSTALL_STAND_INS
@@ -54,7 +54,7 @@ MKFIT_SITE_METHOD = local
 MKFIT_LICENSE_FILES = LICENSE-APACHE LICENSE-MIT
 
 # Only what the compiler reads: a checkout may hold gigabytes of build output.
-HOST_MKFIT_SOURCES = Cargo.toml Cargo.lock LICENSE-APACHE LICENSE-MIT schemas src
+HOST_MKFIT_SOURCES = Cargo.toml Cargo.lock LICENSE-APACHE LICENSE-MIT rules schemas src
 HOST_MKFIT_OVERRIDE_SRCDIR_RSYNC_EXCLUSIONS = \
 	$(addprefix --include=/,$(HOST_MKFIT_SOURCES)) --exclude='/*'
 

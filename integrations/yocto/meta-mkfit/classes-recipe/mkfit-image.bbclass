@@ -22,7 +22,6 @@ MKFIT_SIGN_KEYDIR ??= "${@d.getVar('UBOOT_SIGN_KEYDIR') if d.getVar('UBOOT_SIGN_
 MKFIT_SIGN_KEYNAME ??= "${@d.getVar('UBOOT_SIGN_KEYNAME') or ''}"
 
 DEPENDS += "${MKFIT_PROVIDER}"
-DEPENDS += "${@'kernel-signing-keys-native' if d.getVar('FIT_GENERATE_KEYS') == '1' else ''}"
 INHIBIT_DEFAULT_DEPS = "1"
 PACKAGE_ARCH = "${MACHINE_ARCH}"
 
@@ -33,9 +32,18 @@ B = "${WORKDIR}/build"
 do_configure[noexec] = "1"
 do_install[noexec] = "1"
 
-python do_compile() {
-    import shlex
+python () {
+    mkfit_wait_for_loader(d, "do_compile")
+    if d.getVar("FIT_GENERATE_KEYS") != "1":
+        return
+    # In older releases the kernel's own recipe makes the keys.
+    if os.path.isdir(d.expand("${COREBASE}/meta/recipes-kernel/kernel-signing-keys")):
+        d.appendVar("DEPENDS", " kernel-signing-keys-native")
+    else:
+        d.appendVarFlag("do_compile", "depends", " virtual/kernel:do_kernel_generate_rsa_keys")
+}
 
+python do_compile() {
     image = os.path.join(d.getVar("B"), d.getVar("MKFIT_IMAGE"))
     arguments = ["build", os.path.join(d.getVar("S"), d.getVar("MKFIT_ITS")), "-o", image]
     for folder in d.getVar("MKFIT_INCLUDE_DIRS").split():
@@ -45,15 +53,14 @@ python do_compile() {
     if key_folder:
         arguments += ["-k", key_folder] + (["--key-name", key_name] if key_name else [])
         keys = mkfit_signing_keys(d, key_folder, [key_name])
-    arguments += shlex.split(d.getVar("MKFIT_ARGS")) + shlex.split(d.getVar("MKFIT_BUILD_ARGS"))
 
-    bb.note("mkfit " + shlex.join(arguments))
-    built = mkfit.findings.run(arguments)
+    loaders = mkfit_loader_options(d)
+    built = mkfit_run(arguments + mkfit_user_args(d), loaders)
     mkfit_raise(built)
 
     # The build has already shown its warnings, with their lines in the source.
     shown = {(finding.rule, finding.node) for finding in built}
-    verified = mkfit_verify(d, image, keys)
+    verified = mkfit_verify(d, image, keys, loaders)
     mkfit_raise([finding for finding in verified if finding.is_error or (finding.rule, finding.node) not in shown])
 }
 do_compile[cleandirs] = "${B}"

@@ -8,7 +8,7 @@ inherit mkfit-common
 MKFIT_ENABLE ??= "1"
 # Set to "0" to see errors as warnings.
 MKFIT_FATAL ??= "1"
-# "uboot" replaces the uboot-* tools; "all" also plain mkimage, dtc, fdtget and fdtoverlay.
+# "uboot" replaces the uboot-* tools; "all" also plain mkimage, dtc, dt-validate and their sisters.
 MKFIT_STAND_INS ??= "uboot"
 
 def mkfit_checks(d):
@@ -54,15 +54,20 @@ python () {
         d.setVar("MKFIT_FALLBACK", "${STAGING_BINDIR_NATIVE}/uboot-mkimage")
     d.setVarFlag("MKFIT_FALLBACK", "export", "1")
     for task, check in checks.items():
-        d.appendVarFlag(task, "postfuncs", " " + check)
+        # U-Boot's recipe may need this one's sysroot or keys first. Neither comes from do_deploy,
+        # so that task can wait for U-Boot's .config without making a circle.
+        if check != "mkfit_check_uboot_fit" and mkfit_wait_for_loader(d, "do_deploy"):
+            d.appendVarFlag("do_deploy", "prefuncs", " " + check)
+        else:
+            d.appendVarFlag(task, "postfuncs", " " + check)
 }
 
-def mkfit_check(d, images, keys):
+def mkfit_check(d, images, keys, loaders):
     """Verifies those of the images that exist. Their names vary between releases."""
     found = sorted({os.path.realpath(image) for image in images if os.path.isfile(image)})
     if not found:
         bb.warn("mkfit found no image to verify; it looked for " + ", ".join(images))
-    findings = [finding for image in found for finding in mkfit_verify(d, image, keys)]
+    findings = [finding for image in found for finding in mkfit_verify(d, image, keys, loaders)]
     mkfit_raise(findings, bb.utils.to_boolean(d.getVar("MKFIT_FATAL")))
 
 def mkfit_kernel_keys(d):
@@ -79,20 +84,20 @@ def mkfit_kernel_outputs(d, names):
     return [os.path.join(d.getVar("B"), folder, name) for name in names]
 
 python mkfit_check_kernel_fit() {
-    mkfit_check(d, [d.expand("${B}/fitImage")], mkfit_kernel_keys(d))
+    mkfit_check(d, [d.expand("${B}/fitImage")], mkfit_kernel_keys(d), mkfit_loader_options(d))
 }
 
 python mkfit_check_old_kernel_fit() {
-    mkfit_check(d, mkfit_kernel_outputs(d, ["fitImage-none"]), mkfit_kernel_keys(d))
+    mkfit_check(d, mkfit_kernel_outputs(d, ["fitImage-none"]), mkfit_kernel_keys(d), mkfit_loader_options(d))
 }
 
 python mkfit_check_old_initramfs_fit() {
     ending = "bundle" if d.getVar("INITRAMFS_IMAGE_BUNDLE") == "1" else d.getVar("INITRAMFS_IMAGE")
-    mkfit_check(d, mkfit_kernel_outputs(d, ["fitImage-" + ending]), mkfit_kernel_keys(d))
+    mkfit_check(d, mkfit_kernel_outputs(d, ["fitImage-" + ending]), mkfit_kernel_keys(d), mkfit_loader_options(d))
 }
 
 python mkfit_check_uimage() {
-    mkfit_check(d, mkfit_kernel_outputs(d, ["uImage"]), [])
+    mkfit_check(d, mkfit_kernel_outputs(d, ["uImage"]), [], mkfit_loader_options(d))
 }
 
 python mkfit_check_uboot_fit() {
@@ -107,5 +112,7 @@ python mkfit_check_uboot_fit() {
             # SPL's own DTB says what the board will demand.
             control = os.path.join(os.path.dirname(image), d.getVar("SPL_DIR"), d.getVar("SPL_DTB_SIGNED"))
             keys = [control] if os.path.isfile(control) else mkfit_signing_keys(d, d.getVar("SPL_SIGN_KEYDIR"), [d.getVar("SPL_SIGN_KEYNAME")])
-        mkfit_check(d, [image], keys)
+        config = os.path.join(os.path.dirname(image), ".config")
+        is_wanted = mkfit_loader(d) == "u-boot" and mkfit.loader.is_uboot_config(config)
+        mkfit_check(d, [image], keys, {"SPL": ["--uboot-config", config]} if is_wanted else {})
 }

@@ -5,18 +5,21 @@ use std::fs;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
-use super::{auto, hex, signing};
+use super::numbers::hex;
+use super::{auto, signing};
+use crate::boot::Role;
 use crate::cli::compat::call::Call;
 use crate::cli::compat::getopt::Parsed;
 use crate::cli::compat::{dtc, listing};
 use crate::cli::terminal;
-use crate::diagnostic::{rule, Error, IoContext, Report, Result};
+use crate::diagnostic::{Error, IoContext, Level, Policy, Report, Result, Rule};
 use crate::dts;
 use crate::fit::format::{DATA, DATA_OFFSET, DATA_POSITION};
 use crate::fit::{Built, Fit, Layout};
 use crate::ops::assemble::{assemble, rework, ImageOptions, Rework};
 use crate::ops::open;
 use crate::ops::source::{self, Draft};
+use crate::payload::Turn;
 use crate::tree::{NodeId, Tree};
 use crate::uimage::Label;
 
@@ -25,19 +28,25 @@ pub fn make(flags: &Parsed, label: &Label, image: &Path, call: &mut Call) -> Res
         layout: layout(flags)?,
         signing: signing::options(flags)?,
         timestamp: Some(label.time),
+        unpack: call.unpack(),
         ..ImageOptions::default()
     };
+    let _turn = (!flags.has('f')).then(|| Turn::take(image)).transpose()?;
     match flags.last('f') {
         Some(source) => {
             let mut draft = draft(flags, label, source, image, call)?;
-            prepare(&mut draft.tree, flags, &mut call.report)?;
+            stop_at_dangling_names(&draft.tree, call);
+            prepare(&mut draft.tree, flags, &options, &mut call.report)?;
             replace(image, |output| assemble(draft, output, &options, &mut call.report))?;
         }
         None => {
             let mut built = open::fit(image)?;
-            prepare(&mut built.tree, flags, &mut call.report)?;
+            stop_at_dangling_names(&built.tree, call);
+            prepare(&mut built.tree, flags, &options, &mut call.report)?;
             let how = Rework { new_layout: true, new_timestamp: flags.has('t') };
-            replace(image, |output| rework(&built, how, output, &options, &mut call.report))?;
+            replace(image, |output| {
+                rework(&built, Draft::of_built(&built), how, output, &options, &mut call.report)
+            })?;
         }
     }
     // What went into a pipe or a device cannot be read back.
@@ -80,7 +89,11 @@ fn compile(flags: &Parsed, source: Option<&Path>, call: &mut Call) -> Result<Dra
     let words: Vec<OsString> = words.into_iter().map(OsString::from_vec).collect();
     call.has_read_stdin = source.is_none_or(|path| !path.is_file());
     // dtc's errors stop mkimage, so they are not softened as the boot rules are.
-    let mut of_dtc = Report::default();
+    let mut policy = Policy::default();
+    if call.report.policy().lenient {
+        policy.levels.push((Rule::ValueTruncated, Level::Warning));
+    }
+    let mut of_dtc = Report::new(policy);
     let compiled = dtc::compile_image(&words, source, &mut of_dtc);
     call.report.merge(of_dtc, None);
     let (compiled, options) = compiled?;
@@ -89,12 +102,31 @@ fn compile(flags: &Parsed, source: Option<&Path>, call: &mut Call) -> Result<Dra
     source::from_compiled(compiled, &options, &mut call.report)
 }
 
+/// As mkimage does, which looks at all roles but two. It also stops at dm-verity without `-E`.
+fn stop_at_dangling_names(tree: &Tree, call: &mut Call) {
+    let fit = Fit::new(tree);
+    let roles =
+        Role::ALL.into_iter().filter(|role| !matches!(role, Role::Setup | Role::Standalone));
+    let mut names =
+        roles.flat_map(|role| fit.configurations.iter().flat_map(move |it| it.names(role)));
+    let mut stops = vec![Rule::DanglingDefault, Rule::BadVerity];
+    if names.any(|name| fit.image(name).is_none()) {
+        stops.push(Rule::MissingImage);
+    }
+    call.adjust(|policy| policy.levels.extend(stops.into_iter().map(|rule| (rule, Level::On))));
+}
+
 /// Refuses what mkimage refuses too, however lenient the boot rules are.
-fn prepare(tree: &mut Tree, flags: &Parsed, report: &mut Report) -> Result<()> {
+fn prepare(
+    tree: &mut Tree,
+    flags: &Parsed,
+    options: &ImageOptions,
+    report: &mut Report,
+) -> Result<()> {
     report.gate()?;
     let fit = Fit::new(tree);
     let mut refuse =
-        |node, message: String| report.add(tree.finding(&rule::MALFORMED, node, message));
+        |node, message: String| report.add(tree.finding(Rule::Malformed, node, message));
     if !tree.root().has("description") {
         refuse(NodeId::ROOT, "the root node has no `description`".into());
     }
@@ -106,7 +138,7 @@ fn prepare(tree: &mut Tree, flags: &Parsed, report: &mut Report) -> Result<()> {
             refuse(image.id, format!("image `{}` has no `{DATA}`", image.name));
         }
     }
-    signing::prepare(tree, flags, report)?;
+    signing::prepare(tree, flags, &options.signing, report)?;
     report.gate()
 }
 

@@ -4,19 +4,22 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use crate::boot::ImageType;
-use crate::check::fallback::check_uimage;
-use crate::cli::compat::call::lacking;
+use crate::appended::{Carrier, Fallback};
+use crate::boot::Target;
+use crate::check;
+use crate::cli::compat::call::{lacking, Call};
 use crate::cli::compat::getopt::Parsed;
 use crate::cli::compat::{listed, listing};
 use crate::cli::terminal;
-use crate::diagnostic::{printable, rule, Error, Finding, Report, Result};
-use crate::payload::{refuse_overwriting, Output, Payload};
+use crate::content::{ImageType, Unpack};
+use crate::diagnostic::{printable, Error, Finding, Result, Rule};
+use crate::payload::compress::Compression;
+use crate::payload::{Outputs, Payload};
 use crate::uimage::{self, Header, Image, Label, HEADER_SIZE};
 
-pub fn make(flags: &Parsed, label: &Label, output: &Path, report: &mut Report) -> Result<()> {
+pub fn make(flags: &Parsed, label: &Label, output: &Path, call: &mut Call) -> Result<()> {
     if label.kind == ImageType::FlatDt {
-        let finding = Finding::new(&rule::USAGE, "-T flat_dt means a FIT, which needs -f or -F");
+        let finding = Finding::new(Rule::Usage, "-T flat_dt means a FIT, which needs -f or -F");
         return Err(finding.help("-T fdt_legacy gives a DTB a legacy header").into());
     }
     listed::require_legacy(label.kind)?;
@@ -39,12 +42,23 @@ pub fn make(flags: &Parsed, label: &Label, output: &Path, report: &mut Report) -
     let data = file.slice(HEADER_SIZE as u64, u64::MAX);
     let image = Image { path: output.into(), header, data, parts };
     if !flags.has('s') {
-        check_uimage(&image, report)?;
+        run_rules(&image, file.len(), call)?;
     }
-    report.gate()?;
-    refuse_overwriting(output, files)?;
-    Output::prepare(output, &file)?.commit()?;
+    call.report.gate()?;
+    Outputs::made_from(files).write_and_commit(output, file)?;
     terminal::print(&listing::of_legacy(&header, &image.parts))
+}
+
+fn run_rules(image: &Image, size: u64, call: &mut Call) -> Result<()> {
+    let (path, unpack) = (image.path.clone(), call.unpack());
+    let may_search =
+        unpack != Unpack::Heads || image.header.compression() == Some(Compression::None);
+    let carrier = match image.kernel() {
+        Some(kernel) if may_search => Carrier::find(&kernel, &path)?,
+        _ => None,
+    };
+    let fallback = Fallback { path, size, uimage: Some(image.clone()), carrier };
+    check::legacy::run(&fallback, &Target::default(), unpack, &mut call.report)
 }
 
 fn read(path: &Path, flags: &Parsed) -> Result<Payload> {
@@ -53,7 +67,7 @@ fn read(path: &Path, flags: &Parsed) -> Result<Payload> {
     }
     let data = Payload::open(path)?;
     let refuse = |problem: &str| {
-        Err(Error::new(&rule::MALFORMED, path, format!("{} {problem}", path.display())))
+        Err(Error::new(Rule::Malformed, path, format!("{} {problem}", path.display())))
     };
     if data.is_empty() {
         refuse("is empty")

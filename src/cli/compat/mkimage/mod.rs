@@ -1,8 +1,15 @@
 //! Stands in for `mkimage`.
+//!
+//! The flags choose one of three jobs: `-l` lists an image, `-f` or `-F` makes a FIT, and anything
+//! else makes a legacy image. `fit` takes its tree from a source, from a built image, or from
+//! `auto`, which makes one up from the flags, and hands it to the pipeline behind `mkfit build`.
+//! `signing` turns the key flags into options and a `SigningPolicy`, which is all that the core
+//! learns of mkimage's habits.
 
 mod auto;
 mod fit;
 mod legacy;
+mod numbers;
 mod signing;
 
 use std::ffi::OsString;
@@ -14,12 +21,13 @@ use super::call::{lacking, text, Call, VERSION};
 use super::getopt::{Parsed, Spec};
 use super::listed::Listed;
 use super::names::{self, named};
-use crate::boot::{Arch, ImageType, Os};
 use crate::cli::terminal;
+use crate::content::{Arch, ImageType, Os};
 use crate::diagnostic::{Error, Result};
 use crate::ops::timestamp;
 use crate::payload::compress::Compression;
 use crate::uimage::{self, Label};
+use numbers::cell;
 
 const USAGE: &str = "Usage: mkimage [-T type] [-q] -l image
        mkimage [-x] [-s] [-M magic] -A arch -O os -T type -C comp -a addr -e ep -n name -d data_file[:data_file...] image
@@ -83,14 +91,14 @@ fn make(flags: &Parsed, call: &mut Call) -> Result<()> {
         terminal::remark(&names::type_list());
         return Ok(());
     }
-    let Some(image) = flags.operands.first().filter(|_| !flags.has('h')).map(Path::new) else {
+    if flags.has('h') {
         // The original fails after -h too.
         terminal::remark(USAGE);
-        return Err(if flags.has('h') {
-            Error::reported()
-        } else {
-            Error::usage("no image is named")
-        });
+        return Err(Error::reported());
+    }
+    let Some(image) = flags.operands.first().map(Path::new) else {
+        terminal::remark(USAGE);
+        return Err(Error::usage("no image is named"));
     };
     let is_fit = flags.has('f') || flags.has('F');
     if flags.has('l') && !is_fit {
@@ -105,7 +113,7 @@ fn make(flags: &Parsed, call: &mut Call) -> Result<()> {
     } else if is_fit {
         fit::make(flags, &label, image, call)
     } else {
-        legacy::make(flags, &label, image, &mut call.report)
+        legacy::make(flags, &label, image, call)
     }
 }
 
@@ -123,18 +131,4 @@ fn label(flags: &Parsed) -> Result<Label> {
         compression: named(flags, 'C', Compression::parse)?.unwrap_or(Compression::Gzip),
         name: flags.last('n').unwrap_or_default().as_bytes().into(),
     })
-}
-
-/// Hex, with or without `0x`. An unset variable in a recipe gives an empty word, which is 0.
-fn hex(flags: &Parsed, letter: char) -> Result<Option<u64>> {
-    let Some(word) = text(flags, letter)? else { return Ok(None) };
-    let lower = word.trim_start().to_ascii_lowercase();
-    let digits = if lower.is_empty() { "0" } else { lower.strip_prefix("0x").unwrap_or(&lower) };
-    let problem = |_| Error::usage(format!("-{letter} needs a number in hex, not `{word}`"));
-    u64::from_str_radix(digits, 16).map(Some).map_err(problem)
-}
-
-/// The low 32 bits, which are all that mkimage keeps of an address.
-fn cell(flags: &Parsed, letter: char) -> Result<Option<u32>> {
-    Ok(hex(flags, letter)?.map(|number| number as u32))
 }

@@ -5,27 +5,45 @@ use std::path::{Path, PathBuf};
 use crate::cli::compat::call::{lacking, text};
 use crate::cli::compat::getopt::Parsed;
 use crate::cli::signing::ask;
-use crate::diagnostic::{printable, Finding, Report, Result, Severity};
-use crate::fit::{Fit, Image};
-use crate::sign::{self, KeySource, Scheme, Signature, IMAGE_NOT_COVERED, MISSING_KEY};
+use crate::diagnostic::{printable, Finding, Report, Result, Rule};
+use crate::fit::{Fit, HashNode, Image};
+use crate::sign::{self, KeyNode, KeySource, Scheme, SigningPolicy};
 use crate::tree::Tree;
 
 pub fn options(flags: &Parsed) -> Result<sign::Options> {
     let keys = keys(flags)?;
-    let algorithm = text(flags, 'o')?.filter(|_| keys.is_some()).map(|algo| {
+    // Without a key, mkimage ignores -o and -K.
+    let (algo, control_dtb) = (text(flags, 'o')?, flags.last('K'));
+    let (algo, control_dtb) = if keys.is_some() { (algo, control_dtb) } else { (None, None) };
+    let algorithm = algo.map(|algo| {
         Scheme::parse(algo).map(Scheme::algo).map_err(|problem| lacking(format!("-o {problem}")))
     });
     Ok(sign::Options {
-        later: keys.is_none(),
+        sign_later: keys.is_none(),
         algorithm: algorithm.transpose()?,
         comment: text(flags, 'c')?.map(String::from),
-        control_dtb: flags.last('K').filter(|_| keys.is_some()).map(PathBuf::from),
-        optional_keys: !flags.has('r'),
-        as_mkimage: true,
+        control_dtb: control_dtb.map(PathBuf::from),
+        policy: policy(flags),
         prompt: Some(ask),
         keys,
         ..sign::Options::default()
     })
+}
+
+fn policy(flags: &Parsed) -> SigningPolicy {
+    SigningPolicy {
+        signer_name: "mkimage",
+        adds_signature_nodes: false,
+        single_key_signs_all: true,
+        // `prepare` looks at this itself, since some builds pass -k to every call.
+        keeps_signatures: false,
+        refuses_unused_keys: false,
+        // mkimage reads such a node only when it has a key, and -o and -G fill its gaps.
+        tolerates_incomplete_nodes: true,
+        marks_keys_required: flags.has('r'),
+        // Builds gather their keys in one control DTB over several calls.
+        checks_control_dtb: false,
+    }
 }
 
 fn keys(flags: &Parsed) -> Result<Option<KeySource>> {
@@ -44,70 +62,81 @@ fn keys(flags: &Parsed) -> Result<Option<KeySource>> {
 }
 
 /// Makes sure that the keys will protect what the caller takes them to protect.
-pub fn prepare(tree: &mut Tree, flags: &Parsed, report: &mut Report) -> Result<()> {
+pub fn prepare(
+    tree: &mut Tree,
+    flags: &Parsed,
+    options: &sign::Options,
+    report: &mut Report,
+) -> Result<()> {
+    sign::wake_idle_nodes(tree, options)?;
     let fit = Fit::new(tree);
-    let signatures: Vec<_> = fit.signatures().map(|(_, node)| node).collect();
-    let mut remark = |severity, message: &str| {
-        report
-            .add(Finding::new(&MISSING_KEY, message).in_file(tree.file()).with_severity(severity));
-    };
-    let is_waiting = |image: &Image| image.cipher().is_some() && !image.is_encrypted();
-    let encrypts = fit.images.iter().any(is_waiting);
+
+    let missing_key = |message: &str| Finding::new(Rule::MissingKey, message).in_file(tree.file());
+    let encrypts = fit.images.iter().any(Image::awaits_encryption);
     if !"kGN".chars().any(|letter| flags.has(letter)) {
         if encrypts {
-            remark(Severity::Warning, "an image has a cipher node, but without -k it stays plain");
+            let message = "an image has a cipher node, but without -k it stays plain";
+            report.add(missing_key(message).certain(false));
         }
         if flags.has('K') {
-            remark(Severity::Warning, "without -k or -G, there is no key for -K to write");
+            let message = "without -k or -G, there is no key for -K to write";
+            report.add(missing_key(message).certain(false));
         }
         return Ok(());
     }
     if encrypts && flags.has('k') && (flags.has('G') || flags.has('N')) {
         return Err(lacking("mkfit cannot encrypt with -k while it signs with -G or -N"));
     }
-    if signatures.is_empty() && fit.images.iter().all(|image| image.cipher().is_none()) {
+    if fit.signatures().next().is_none() && fit.images.iter().all(|image| image.cipher().is_none())
+    {
         // Some builds pass -k to every call; the other options show that a signature is expected.
         let is_expected = "GKr".chars().any(|letter| flags.has(letter));
-        let severity = if is_expected { Severity::Error } else { Severity::Warning };
-        remark(
-            severity,
-            "a key was given, but no signature node asks for one, so nothing is signed",
-        );
+        let message = "a key was given, but no signature node asks for one, so nothing is signed";
+        report.add(missing_key(message).certain(is_expected));
     }
-    for &signed in fit.configurations.iter().filter(|it| it.signatures().next().is_some()) {
-        let is_unhashed =
-            |image: &Image| image.hashes().all(|hash| tree[hash].cell("ignore") == Some(1));
-        for image in fit.images_of(signed).into_iter().filter(is_unhashed) {
+    require_hashes(&fit, report);
+    // An old value must not stand in for a key that is missing now.
+    sign::remove_signatures(tree, report);
+    report.gate()
+}
+
+/// Unlike the rule `missing-hash`, this stops a lenient run too.
+fn require_hashes(fit: &Fit, report: &mut Report) {
+    for &signed in fit.configurations.iter().filter(|it| it.has_signature_node()) {
+        for image in fit.images_of(signed) {
+            if image.hashes().any(|hash| counts(fit.tree, hash, report)) {
+                continue;
+            }
             let message = format!(
                 "image `{}` has no hash, so no configuration's signature can cover it",
                 image.name
             );
             let help = "add `hash-1 { algo = \"sha256\"; };` to it";
-            report.add(tree.finding(&IMAGE_NOT_COVERED, image.id, message).help(help));
+            report.add(fit.tree.finding(Rule::ImageNotCovered, image.id, message).help(help));
         }
     }
-    // An old value must not stand in for a key that is missing now.
-    for node in signatures {
-        tree[node].remove("value");
-    }
-    report.gate()
+}
+
+/// An unknown algorithm stops the run under its own rule, unless the source allows it.
+fn counts(tree: &Tree, hash: HashNode, report: &Report) -> bool {
+    let is_allowed =
+        || report.policy().allowances.hold_in(&tree.path(hash.id), Rule::UnknownAlgorithm);
+    !(hash.is_ignored() || hash.stays_empty() && is_allowed())
 }
 
 /// The lines after the listing, which name the last configuration signature and its key.
 pub fn summary(tree: &Tree, image: &Path, options: &sign::Options) -> String {
-    let last = Signature::all(&Fit::new(tree)).pop();
-    let Some(last) = last.filter(|last| last.of_configuration && options.signs()) else {
+    let last = Fit::new(tree).signatures().last();
+    let Some(last) = last.filter(|last| last.signs_configuration() && options.signs()) else {
         return String::new();
     };
     let line = |what: &str, file: &Path, node: &str| {
         let line = format!("{what} written to '{}', node '{node}'", file.display());
         format!("{}\n", printable(&line))
     };
-    let mut lines = line("Signature", image, &tree.path(last.node));
-    if let Some(dtb) = &options.control_dtb {
-        let is_rsa = Scheme::of(&tree[last.node]).is_ok_and(|scheme| scheme.key.is_rsa());
-        let prefix = if is_rsa { "key-" } else { "" };
-        lines += &line("Public key", dtb, &format!("/signature/{prefix}{}", last.hint(tree)));
+    let mut lines = line("Signature", image, &tree.path(last.id));
+    if let (Some(dtb), Ok(scheme)) = (&options.control_dtb, Scheme::of(last)) {
+        lines += &line("Public key", dtb, &KeyNode::path(last.key_name(), scheme.key));
     }
     lines
 }

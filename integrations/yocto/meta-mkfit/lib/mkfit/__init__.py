@@ -1,3 +1,3 @@
 """What the layer's classes share. It needs nothing of BitBake, so it is tested without."""
 
-BBIMPORTS = ["findings"]
+BBIMPORTS = ["findings", "loader"]

@@ -40,6 +40,21 @@ def run(arguments: list[str]) -> list[Finding]:
     return [finding._replace(is_error=True) for finding in findings] or [failure(command, result)]
 
 
+def run_for_each(arguments: list[str], loaders: dict[str, list[str]]) -> list[Finding]:
+    """Runs the command with each loader's options. What only some of them refuse is a warning."""
+    runs = {name: run(arguments + options) for name, options in loaders.items()} or {"": run(arguments)}
+    is_fatal = "--strict" in arguments or all(any(it.is_error for it in found) for found in runs.values())
+    seen_with: dict[Finding, list[str]] = {}
+    for name, found in runs.items():
+        for finding in found:
+            seen_with.setdefault(finding, []).append(name)
+    findings = []
+    for finding, names in seen_with.items():
+        only = f"\n  with UBOOT_CONFIG: {', '.join(names)}" if len(names) < len(runs) else ""
+        findings.append(finding._replace(is_error=finding.is_error and is_fatal, text=finding.text + only))
+    return findings
+
+
 def failure(command: list[str], result: "subprocess.CompletedProcess[bytes]") -> Finding:
     said = result.stderr.decode(errors="replace").strip()
     return Finding(True, "", "", f"{' '.join(command)} exited with {result.returncode}: {said}")

@@ -1,9 +1,11 @@
 # Written by scripts/yocto-crates from Cargo.lock.
 
 SRC_URI += " \
+    crate://crates.io/adler2/2.0.1 \
     crate://crates.io/aes/0.8.4 \
     crate://crates.io/ahash/0.8.12 \
     crate://crates.io/aho-corasick/1.1.5 \
+    crate://crates.io/annotate-snippets/0.12.13 \
     crate://crates.io/anstream/1.0.1 \
     crate://crates.io/anstyle/1.0.15 \
     crate://crates.io/anstyle-parse/1.0.1 \
@@ -52,18 +54,21 @@ SRC_URI += " \
     crate://crates.io/cryptoki-sys/0.5.0 \
     crate://crates.io/der/0.7.10 \
     crate://crates.io/der_derive/0.7.3 \
+    crate://crates.io/des/0.8.1 \
     crate://crates.io/digest/0.10.7 \
     crate://crates.io/displaydoc/0.2.7 \
+    crate://crates.io/dtb/0.2.0 \
     crate://crates.io/ecdsa/0.16.9 \
     crate://crates.io/either/1.19.0 \
     crate://crates.io/elliptic-curve/0.13.8 \
     crate://crates.io/embedded-io/0.4.0 \
     crate://crates.io/embedded-io/0.6.1 \
+    crate://crates.io/encoding_rs/0.8.35 \
+    crate://crates.io/encoding_rs_io/0.1.8 \
     crate://crates.io/equivalent/1.0.3 \
     crate://crates.io/errno/0.3.15 \
     crate://crates.io/fancy-regex/0.22.0 \
     crate://crates.io/fastrand/2.5.0 \
-    crate://crates.io/fdt/0.1.5 \
     crate://crates.io/ff/0.13.1 \
     crate://crates.io/find-msvc-tools/0.1.18 \
     crate://crates.io/flagset/0.4.7 \
@@ -108,6 +113,8 @@ SRC_URI += " \
     crate://crates.io/lzokay-native/0.1.0 \
     crate://crates.io/md-5/0.10.6 \
     crate://crates.io/memchr/2.8.4 \
+    crate://crates.io/nom/8.0.0 \
+    crate://crates.io/normalize-line-endings/0.3.0 \
     crate://crates.io/num-bigint-dig/0.8.6 \
     crate://crates.io/num-integer/0.1.47 \
     crate://crates.io/num-iter/0.1.46 \
@@ -164,13 +171,17 @@ SRC_URI += " \
     crate://crates.io/serde_core/1.0.230 \
     crate://crates.io/serde_derive/1.0.230 \
     crate://crates.io/serde_json/1.0.157 \
+    crate://crates.io/serde_spanned/1.0.4 \
     crate://crates.io/sha1/0.10.7 \
     crate://crates.io/sha2/0.10.9 \
     crate://crates.io/shlex/2.0.1 \
     crate://crates.io/signal-hook/0.4.6 \
     crate://crates.io/signal-hook-registry/1.4.9 \
     crate://crates.io/signature/2.2.0 \
+    crate://crates.io/similar/2.7.0 \
     crate://crates.io/smallvec/1.16.7 \
+    crate://crates.io/snapbox/1.1.0 \
+    crate://crates.io/snapbox-macros/1.0.1 \
     crate://crates.io/spin/0.9.9 \
     crate://crates.io/spki/0.7.3 \
     crate://crates.io/stable_deref_trait/1.2.1 \
@@ -189,10 +200,16 @@ SRC_URI += " \
     crate://crates.io/tinystr/0.8.5 \
     crate://crates.io/tls_codec/0.4.2 \
     crate://crates.io/tls_codec_derive/0.4.2 \
+    crate://crates.io/toml/1.0.7+spec-1.1.0 \
+    crate://crates.io/toml_datetime/1.0.1+spec-1.1.0 \
+    crate://crates.io/toml_parser/1.0.10+spec-1.1.0 \
+    crate://crates.io/toml_writer/1.0.7+spec-1.1.0 \
     crate://crates.io/twox-hash/2.1.5 \
+    crate://crates.io/typed-arena/2.0.2 \
     crate://crates.io/typenum/1.20.1 \
     crate://crates.io/unarray/0.1.4 \
     crate://crates.io/unicode-ident/1.0.27 \
+    crate://crates.io/unicode-width/0.2.3 \
     crate://crates.io/untrusted/0.9.0 \
     crate://crates.io/url/2.5.9 \
     crate://crates.io/utf8_iter/1.0.4 \
@@ -213,6 +230,7 @@ SRC_URI += " \
     crate://crates.io/windows_x86_64_gnu/0.52.6 \
     crate://crates.io/windows_x86_64_gnullvm/0.52.6 \
     crate://crates.io/windows_x86_64_msvc/0.52.6 \
+    crate://crates.io/winnow/1.0.5 \
     crate://crates.io/wit-bindgen/0.46.0 \
     crate://crates.io/writeable/0.6.4 \
     crate://crates.io/x509-cert/0.2.5 \
@@ -234,9 +252,11 @@ SRC_URI += " \
     crate://crates.io/zstd-sys/2.2.1+zstd.1.6.0 \
 "
 
+SRC_URI[adler2-2.0.1.sha256sum] = "320119579fcad9c21884f5c4861d16174d0e06250625266f50fe6898340abefa"
 SRC_URI[aes-0.8.4.sha256sum] = "b169f7a6d4742236a0a00c541b845991d0ac43e546831af1249753ab4c3aa3a0"
 SRC_URI[ahash-0.8.12.sha256sum] = "5a15f179cd60c4584b8a8c596927aadc462e27f2ca70c04e0071964a73ba7a75"
 SRC_URI[aho-corasick-1.1.5.sha256sum] = "c982642fa9e8606056828ee9a8505737230110bb1099153c79efe865c59d12ba"
+SRC_URI[annotate-snippets-0.12.13.sha256sum] = "74fc7650eedcb2fee505aad48491529e408f0e854c2d9f63eb86c1361b9b3f93"
 SRC_URI[anstream-1.0.1.sha256sum] = "85c097ce94629611e0a15ef1078a2fe2ce3b4a0f4b44708e85eeb09dd5f188eb"
 SRC_URI[anstyle-1.0.15.sha256sum] = "6c7a9e344b352bef7873e51ff425c2f90d5aa2a252db2b84289c93ff30beb3d7"
 SRC_URI[anstyle-parse-1.0.1.sha256sum] = "a0571a23d2188b4aae7adc1df454cc81d6232cf37674fa717ac119f6c74d0dc1"
@@ -285,18 +305,21 @@ SRC_URI[cryptoki-0.12.1.sha256sum] = "625cf4599c43d69a16996ce2573fc80745a0b0300c
 SRC_URI[cryptoki-sys-0.5.0.sha256sum] = "f1fd850498411e4057f1cba79e6e2bc7cbe960544c1046ab46d4685c403a1121"
 SRC_URI[der-0.7.10.sha256sum] = "e7c1832837b905bbfb5101e07cc24c8deddf52f93225eee6ead5f4d63d53ddcb"
 SRC_URI[der_derive-0.7.3.sha256sum] = "8034092389675178f570469e6c3b0465d3d30b4505c294a6550db47f3c17ad18"
+SRC_URI[des-0.8.1.sha256sum] = "ffdd80ce8ce993de27e9f063a444a4d53ce8e8db4c1f00cc03af5ad5a9867a1e"
 SRC_URI[digest-0.10.7.sha256sum] = "9ed9a281f7bc9b7576e61468ba615a66a5c8cfdff42420a70aa82701a3b1e292"
 SRC_URI[displaydoc-0.2.7.sha256sum] = "c6232dd377dcc64799954cbd3a9bb882e9cdc1308ccd87b1c098f1fb2eaf82a8"
+SRC_URI[dtb-0.2.0.sha256sum] = "be6c6e1672a044abd9652045ba11beb1c7fbec7e5262dcba54795e82aa577971"
 SRC_URI[ecdsa-0.16.9.sha256sum] = "ee27f32b5c5292967d2d4a9d7f1e0b0aed2c15daded5a60300e4abb9d8020bca"
 SRC_URI[either-1.19.0.sha256sum] = "0e9c71c2167ca323c882b99918929403426e2373ea17242ff5653e0d5e1058be"
 SRC_URI[elliptic-curve-0.13.8.sha256sum] = "b5e6043086bf7973472e0c7dff2142ea0b680d30e18d9cc40f267efbf222bd47"
 SRC_URI[embedded-io-0.4.0.sha256sum] = "ef1a6892d9eef45c8fa6b9e0086428a2cca8491aca8f787c534a3d6d0bcb3ced"
 SRC_URI[embedded-io-0.6.1.sha256sum] = "edd0f118536f44f5ccd48bcb8b111bdc3de888b58c74639dfb034a357d0f206d"
+SRC_URI[encoding_rs-0.8.35.sha256sum] = "75030f3c4f45dafd7586dd6780965a8c7e8e285a5ecb86713e63a79c5b2766f3"
+SRC_URI[encoding_rs_io-0.1.8.sha256sum] = "fba3fe847045ecff794b9c138293a80db914678c453ad63fbf0c6a9eb6e00b22"
 SRC_URI[equivalent-1.0.3.sha256sum] = "00d174d5400e5e8fd687ad1049e2f578285fa914201b1af7e8b112a4546bd826"
 SRC_URI[errno-0.3.15.sha256sum] = "e35d6e78f4cebb90e51d543db8fe41528851d6deeef6ef21ebd4bfdc1e784776"
 SRC_URI[fancy-regex-0.22.0.sha256sum] = "1996b6de38a7c9efb92dddfc0f5da1a909aa1bee8a91641da1372caa861157b7"
 SRC_URI[fastrand-2.5.0.sha256sum] = "da7c62ceae207dd37ea5b845da6a0696c799f85e97da1ab5b7910be3c1c80223"
-SRC_URI[fdt-0.1.5.sha256sum] = "784a4df722dc6267a04af36895398f59d21d07dce47232adf31ec0ff2fa45e67"
 SRC_URI[ff-0.13.1.sha256sum] = "c0b50bfb653653f9ca9095b427bed08ab8d75a137839d9ad64eb11810d5b6393"
 SRC_URI[find-msvc-tools-0.1.18.sha256sum] = "4bdf85a5bc8b49a7a104626cda0d7687a65acf630529b5486b88f92a0d1160c1"
 SRC_URI[flagset-0.4.7.sha256sum] = "b7ac824320a75a52197e8f2d787f6a38b6718bb6897a35142d749af3c0e8f4fe"
@@ -341,6 +364,8 @@ SRC_URI[lz4_flex-0.14.2.sha256sum] = "f56455fff36934a9500d69062aec1c77037179b6f0
 SRC_URI[lzokay-native-0.1.0.sha256sum] = "792ba667add2798c6c3e988e630f4eb921b5cbc735044825b7111ef1582c8730"
 SRC_URI[md-5-0.10.6.sha256sum] = "d89e7ee0cfbedfc4da3340218492196241d89eefb6dab27de5df917a6d2e78cf"
 SRC_URI[memchr-2.8.4.sha256sum] = "4566d79b1fa17cb1520b5ec00f8d8865b2121b8e2e27a6ebbac504f45d86eb36"
+SRC_URI[nom-8.0.0.sha256sum] = "df9761775871bdef83bee530e60050f7e54b1105350d6884eb0fb4f46c2f9405"
+SRC_URI[normalize-line-endings-0.3.0.sha256sum] = "61807f77802ff30975e01f4f071c8ba10c022052f98b3294119f3e615d13e5be"
 SRC_URI[num-bigint-dig-0.8.6.sha256sum] = "e661dda6640fad38e827a6d4a310ff4763082116fe217f279885c97f511bb0b7"
 SRC_URI[num-integer-0.1.47.sha256sum] = "7ce2d95d4b3734dc35aa2f45e1aa22cd416814592a4f9d9205e11affd5b8e10b"
 SRC_URI[num-iter-0.1.46.sha256sum] = "c92800bd69a1eac91786bcfe9da64a897eb72911b8dc3095decbd07429e8048b"
@@ -397,13 +422,17 @@ SRC_URI[serde-1.0.230.sha256sum] = "8437a8b4601ee770ce0c773480d21c760ee62f8fd64a
 SRC_URI[serde_core-1.0.230.sha256sum] = "10d1b8f4d9b0d838d1d99669695e4f1624eee663c864b8082bf19e9ee97d9d28"
 SRC_URI[serde_derive-1.0.230.sha256sum] = "b0ae7ca74a3d1f19b1f0505dd53c9be96d8f4b54175516764124da7422cfb85e"
 SRC_URI[serde_json-1.0.157.sha256sum] = "debc07d7854b58dfc9e9b75c1ed833dbc8fa7e5a1458fc0c7e33d217567eb9cc"
+SRC_URI[serde_spanned-1.0.4.sha256sum] = "f8bbf91e5a4d6315eee45e704372590b30e260ee83af6639d64557f51b067776"
 SRC_URI[sha1-0.10.7.sha256sum] = "a978451301f4db1d02937a4ab3ccce137717b81826e79b7d49ffe3244a13c3b8"
 SRC_URI[sha2-0.10.9.sha256sum] = "a7507d819769d01a365ab707794a4084392c824f54a7a6a7862f8c3d0892b283"
 SRC_URI[shlex-2.0.1.sha256sum] = "f8fadd59c855ef2080decdef8ff161eb6661b86933c9d82e5ba29dc602a55aba"
 SRC_URI[signal-hook-0.4.6.sha256sum] = "49f7447afd772ca79ad17ae0a3972a6b0df0cb4b80990fd82707593e9e012a74"
 SRC_URI[signal-hook-registry-1.4.9.sha256sum] = "e8688983a5d291cd2220e0f2823aa7b29a2c221ae7066b5815408ea3a3808a34"
 SRC_URI[signature-2.2.0.sha256sum] = "77549399552de45a898a580c1b41d445bf730df867cc44e6c0233bbc4b8329de"
+SRC_URI[similar-2.7.0.sha256sum] = "bbbb5d9659141646ae647b42fe094daf6c6192d1620870b449d9557f748b2daa"
 SRC_URI[smallvec-1.16.7.sha256sum] = "a45c9b37f353e2af7d6d19bee9af91fb0c46dec0cdf92fa014e882ee916cb56b"
+SRC_URI[snapbox-1.1.0.sha256sum] = "b7a2e43da79cf7c50d938bd15e4b17e7fc450113e5ace6e6e9acfe022facbf8d"
+SRC_URI[snapbox-macros-1.0.1.sha256sum] = "d62a48443d404309a6006676336ff6311ef72ee78561d6a7628d952912155386"
 SRC_URI[spin-0.9.9.sha256sum] = "3763264f6b73151db08c50ff20d7d8a0b8796e021cdea7ceedad07b80155fa0e"
 SRC_URI[spki-0.7.3.sha256sum] = "d91ed6c858b01f942cd56b37a94b3e0a1798290327d1236e4d9cf4eaca44d29d"
 SRC_URI[stable_deref_trait-1.2.1.sha256sum] = "6ce2be8dc25455e1f91df71bfa12ad37d7af1092ae736f3a6cd0e37bc7810596"
@@ -422,10 +451,16 @@ SRC_URI[thiserror-impl-2.0.24.sha256sum] = "a34eeede7ab47a68da2c8682932c532f95f0
 SRC_URI[tinystr-0.8.5.sha256sum] = "abc840c238154d58f9e86b2792261edfde565a17696e1cda1a449de27979801a"
 SRC_URI[tls_codec-0.4.2.sha256sum] = "0de2e01245e2bb89d6f05801c564fa27624dbd7b1846859876c7dad82e90bf6b"
 SRC_URI[tls_codec_derive-0.4.2.sha256sum] = "2d2e76690929402faae40aebdda620a2c0e25dd6d3b9afe48867dfd95991f4bd"
+SRC_URI[toml-1.0.7+spec-1.1.0.sha256sum] = "dd28d57d8a6f6e458bc0b8784f8fdcc4b99a437936056fa122cb234f18656a96"
+SRC_URI[toml_datetime-1.0.1+spec-1.1.0.sha256sum] = "9b320e741db58cac564e26c607d3cc1fdc4a88fd36c879568c07856ed83ff3e9"
+SRC_URI[toml_parser-1.0.10+spec-1.1.0.sha256sum] = "7df25b4befd31c4816df190124375d5a20c6b6921e2cad937316de3fccd63420"
+SRC_URI[toml_writer-1.0.7+spec-1.1.0.sha256sum] = "f17aaa1c6e3dc22b1da4b6bba97d066e354c7945cac2f7852d4e4e7ca7a6b56d"
 SRC_URI[twox-hash-2.1.5.sha256sum] = "86a801b3cea342a06d468c8710662aa29e5e05e4f5c0d62f00bbb7f2ad7941c2"
+SRC_URI[typed-arena-2.0.2.sha256sum] = "6af6ae20167a9ece4bcb41af5b80f8a1f1df981f6391189ce00fd257af04126a"
 SRC_URI[typenum-1.20.1.sha256sum] = "b6f5e870be6c3b371b77fe0ee0bafb859fa4964b4404c27de1d380043c4dda20"
 SRC_URI[unarray-0.1.4.sha256sum] = "eaea85b334db583fe3274d12b4cd1880032beab409c0d774be044d4480ab9a94"
 SRC_URI[unicode-ident-1.0.27.sha256sum] = "a2c754d6c33795a1c324727428e5a7dedb5b06195f9890bdbcba760d3e246563"
+SRC_URI[unicode-width-0.2.3.sha256sum] = "ca718471876992059f251e33aafc334346ada08042b7661dd1fe313a9bced557"
 SRC_URI[untrusted-0.9.0.sha256sum] = "8ecb6da28b8a351d773b68d5825ac39017e680750f980f3a1a85cd8dd28a47c1"
 SRC_URI[url-2.5.9.sha256sum] = "f00cd2407bb42c0ef17be88d4cf020f5cceffd121665bac9b8b9493a369b3b1a"
 SRC_URI[utf8_iter-1.0.4.sha256sum] = "b6c140620e7ffbb22c2dee59cafe6084a59b5ffc27a8859a5f0d494b5d52b6be"
@@ -446,6 +481,7 @@ SRC_URI[windows_i686_msvc-0.52.6.sha256sum] = "240948bc05c5e7c6dabba28bf89d89ffc
 SRC_URI[windows_x86_64_gnu-0.52.6.sha256sum] = "147a5c80aabfbf0c7d901cb5895d1de30ef2907eb21fbbab29ca94c5b08b1a78"
 SRC_URI[windows_x86_64_gnullvm-0.52.6.sha256sum] = "24d5b23dc417412679681396f2b49f3de8c1473deb516bd34410872eff51ed0d"
 SRC_URI[windows_x86_64_msvc-0.52.6.sha256sum] = "589f6da84c646204747d1270a2a5661ea66ed1cced2631d546fdfb155959f9ec"
+SRC_URI[winnow-1.0.5.sha256sum] = "8c3b93199df0ab874cdf0c6a94f0a0dc3423fe41f1cafb62b8bd7b1deb277aef"
 SRC_URI[wit-bindgen-0.46.0.sha256sum] = "f17a85883d4e6d00e8a97c586de764dabcc06133f7f1d55dce5cdc070ad7fe59"
 SRC_URI[writeable-0.6.4.sha256sum] = "3ad82d2a33cdc9674dc7465672f271e096168fcdbe0f799d9e6db8c5892679dc"
 SRC_URI[x509-cert-0.2.5.sha256sum] = "1301e935010a701ae5f8655edc0ad17c44bad3ac5ce8c39185f75453b720ae94"

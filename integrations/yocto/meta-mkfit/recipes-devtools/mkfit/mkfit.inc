@@ -17,7 +17,7 @@ do_install:append() {
 		ln -s ../mkfit ${D}${bindir}/mkfit-all/uboot-$tool
 		ln -s ../mkfit ${D}${bindir}/mkfit-all/$tool
 	done
-	for tool in dtc fdtoverlay fdtget; do
+	for tool in dtc fdtoverlay fdtget fdtput dt-validate dt-mk-schema; do
 		ln -s ../mkfit ${D}${bindir}/mkfit-all/$tool
 	done
 }

@@ -11,6 +11,7 @@ SRC_URI = "\
     file://Cargo.lock;subdir=${BP} \
     file://LICENSE-APACHE;subdir=${BP} \
     file://LICENSE-MIT;subdir=${BP} \
+    file://rules;subdir=${BP} \
     file://schemas;subdir=${BP} \
     file://src;subdir=${BP} \
 "
