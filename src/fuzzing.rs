@@ -1,5 +1,6 @@
 //! What each fuzz target does with its bytes. The seeded tests below do the same, quickly.
 
+use std::io::Read;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -12,7 +13,7 @@ use crate::dtb::{self, WriteOptions};
 use crate::dts::{self, Compiler, PrintOptions};
 use crate::fit::{hashes, is_fit, Built, Fit};
 use crate::payload::compress::{
-    compress, decode_lzo_block, stated_size, unpack, unpack_head, Compression, Container,
+    compress, decode_lzo_block, stated_size, unpack, unpack_head, Compression, Container, Flaw,
 };
 use crate::payload::Payload;
 use crate::sign::Uri;
@@ -190,9 +191,30 @@ pub fn lzop(bytes: &[u8]) {
     let payload = Payload::from(bytes);
     reporting(|_| unpack(&payload, Container::Lzop, 1 << 20, &mut |_| Ok(())));
     stated_size(&payload, Container::Lzop).ok();
-    if bytes.len() % 16 == 0 {
+    if bytes.len() % 4 == 0 {
         let packed = compress(&payload, Compression::Lzo, name()).unwrap();
         assert_eq!(unpack_head(&packed, Container::Lzop, bytes.len() + 1).unwrap(), bytes);
+    }
+}
+
+/// A bzip2 stream. Our decoder must take just what the reference decoder takes, to the same bytes.
+pub fn bzip2(bytes: &[u8]) {
+    const LIMIT: u64 = 1 << 20;
+    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    let mut keep = |chunk: &[u8]| {
+        ours.extend_from_slice(chunk);
+        Ok(())
+    };
+    let unpacked = unpack(&bytes.into(), Container::Bzip2, LIMIT, &mut keep).unwrap();
+    let mut reference = ::bzip2::bufread::BzDecoder::new(bytes).take(LIMIT + 1);
+    let is_sound = reference.read_to_end(&mut theirs).is_ok() && !bytes.is_empty();
+    match unpacked.flaw {
+        Some(Flaw::TooLarge) => {}
+        Some(Flaw::Damaged(cause)) => assert!(!is_sound || cause.contains("randomised"), "{cause}"),
+        _ => {
+            assert!(is_sound && ours == theirs);
+            assert_eq!(unpacked.stored, reference.into_inner().total_in());
+        }
     }
 }
 
@@ -292,5 +314,5 @@ mod tests {
         )*};
     }
 
-    survives!(preprocessor source dtb fit uimage kernel overlay lzo lzop cpio bindings config uri);
+    survives!(preprocessor source dtb fit uimage kernel overlay bzip2 lzo lzop cpio bindings config uri);
 }

@@ -4,8 +4,6 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::format::{COMPRESS, PLAIN_SIZE};
 use super::{Configuration, Fit, Image, Placement};
 use crate::boot::{BootFile, BootPlan, FileFormat, Labels, Origin, Part, Role, Target, Use};
@@ -45,7 +43,9 @@ pub fn lower<'a>(
             uses: uses.get(&image.id).cloned().unwrap_or_default(),
         }))
     };
-    let parts: Vec<_> = threads::spread(&fit.images).map(part).collect::<Result<_>>()?;
+    let size = |image: &Image| image.data().map_or(0, |data| data.len());
+    let parts = threads::largest_first(&fit.images, size, part);
+    let parts: Vec<_> = parts.into_iter().collect::<Result<_>>()?;
     let by_node = fit.images.iter().map(|image| image.id).zip(&parts).collect();
     Ok(BootFile {
         format: FileFormat::Fit,

@@ -59,7 +59,9 @@ impl Output {
 
     /// An output that holds `payload` and only waits to be committed.
     pub fn prepare(path: &Path, payload: &Payload) -> Result<Self> {
-        let output = Self::create(path, payload.len())?;
+        // One write gives a small file its length.
+        let output =
+            Self::create(path, if payload.len() > CHUNK as u64 { payload.len() } else { 0 })?;
         output.copy_at(0, payload)?;
         Ok(output)
     }

@@ -58,6 +58,8 @@ impl Piece {
 pub struct Payload {
     pieces: Vec<Piece>,
     length: u64,
+    /// What this run compressed it from, so that the rules need not unpack it again.
+    plain: Option<Arc<Payload>>,
 }
 
 impl Payload {
@@ -85,15 +87,29 @@ impl Payload {
         })
     }
 
+    pub(super) fn compressed_from(self, plain: &Self) -> Self {
+        Self { plain: Some(plain.clone().into()), ..self }
+    }
+
+    pub(super) fn plain(&self) -> Option<&Self> {
+        self.plain.as_deref()
+    }
+
     fn push(&mut self, piece: Piece) {
         if piece.len() > 0 {
+            self.plain = None;
             self.length += piece.len();
             self.pieces.push(piece);
         }
     }
 
     pub fn append(&mut self, other: impl Into<Self>) {
-        other.into().pieces.into_iter().for_each(|piece| self.push(piece));
+        let other = other.into();
+        if self.is_empty() {
+            *self = other;
+        } else {
+            other.pieces.into_iter().for_each(|piece| self.push(piece));
+        }
     }
 
     /// Adds zeros until the length is a multiple of `unit`.
@@ -103,6 +119,9 @@ impl Payload {
 
     /// Up to `length` bytes from `start`; fewer where the payload ends first.
     pub fn slice(&self, mut start: u64, length: u64) -> Self {
+        if start == 0 && length >= self.length {
+            return self.clone();
+        }
         let mut slice = Self::default();
         for piece in &self.pieces {
             if start < piece.len() {
@@ -132,6 +151,9 @@ impl Payload {
 
     /// Streams it through `visit`, `CHUNK` bytes at a time.
     pub fn for_each_chunk(&self, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        if let [Piece::Bytes(bytes)] = &self.pieces[..] {
+            return bytes.chunks(CHUNK).try_for_each(visit);
+        }
         let mut buffer = vec![0; self.length.min(CHUNK as u64) as usize];
         let mut reader = self.reader();
         loop {
@@ -165,7 +187,7 @@ impl Payload {
 
 impl From<Piece> for Payload {
     fn from(piece: Piece) -> Self {
-        let mut payload = Self { pieces: Vec::with_capacity(1), length: 0 };
+        let mut payload = Self { pieces: Vec::with_capacity(1), ..Self::default() };
         payload.push(piece);
         payload
     }

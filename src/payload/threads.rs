@@ -4,6 +4,7 @@
 //! the command line uses a pool of its own, whose first worker is the main thread. The others wait
 //! unstarted until parallel work asks for them. The library leaves threads to its host.
 
+use std::cmp::Reverse;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
@@ -90,4 +91,29 @@ pub fn join<A: Send, B: Send>(
 ) -> (A, B) {
     want(2);
     rayon::join(first, second)
+}
+
+/// As `join`, for a first half that must stay on this thread.
+pub fn beside<A, B: Send>(here: impl FnOnce() -> A, there: impl FnOnce() -> B + Send) -> (A, B) {
+    want(2);
+    let mut second = None;
+    let first = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| second = Some(there()));
+        here()
+    });
+    (first, second.expect("a scope waits for its work"))
+}
+
+/// Begins with the largest item, which decides when the work ends. Results are in the items' order.
+pub fn largest_first<T: Sync, U: Send>(
+    items: &[T],
+    size: impl Fn(&T) -> u64,
+    work: impl Fn(&T) -> U + Sync,
+) -> Vec<U> {
+    let mut queue: Vec<_> = items.iter().enumerate().collect();
+    queue.sort_by_cached_key(|(_, item)| Reverse(size(item)));
+    let mut done: Vec<_> =
+        spread(&queue).with_max_len(1).map(|&(place, item)| (place, work(item))).collect();
+    done.sort_by_key(|(place, _)| *place);
+    done.into_iter().map(|(_, result)| result).collect()
 }

@@ -6,13 +6,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use super::digest::{Algorithm, Hasher};
-use super::{threads, Output, Payload, CHUNK};
+use super::{threads, Output, Payload};
 use crate::diagnostic::progress::Task;
 use crate::diagnostic::Result;
 
 /// More would only wait for the disk, and each holds two buffers.
 const MAX_WORKERS: usize = 8;
-const STEP: usize = 2 * CHUNK;
+/// Both buffers stay in the cache of one core, beside whatever it unpacks.
+const STEP: usize = 64 << 10;
 
 /// One payload to copy, to hash, or both.
 pub struct Transfer {

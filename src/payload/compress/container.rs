@@ -1,6 +1,8 @@
 //! Telling compressed files apart by their first bytes.
 
-use super::{bzip2, gzip, lz4, lzop, Compression};
+use super::{bzip2, gzip, lz4, lzo, Compression};
+use crate::diagnostic::Result;
+use crate::payload::Payload;
 
 /// A file format of compressed data, whether or not U-Boot reads it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,11 +21,15 @@ impl Container {
     /// How many bytes `sniff` looks at.
     pub const HEAD: usize = 16;
 
+    pub fn of(payload: &Payload) -> Result<Option<Self>> {
+        Ok(Self::sniff(&payload.read(0, Self::HEAD)?))
+    }
+
     pub fn sniff(head: &[u8]) -> Option<Self> {
         const MAGICS: [(&[u8], Container); 6] = [
             (&gzip::MAGIC, Container::Gzip),
             (b"\xfd7zXZ\0", Container::Xz),
-            (&lzop::MAGIC, Container::Lzop),
+            (&lzo::MAGIC, Container::Lzop),
             (&lz4::MAGIC, Container::Lz4),
             (&lz4::LEGACY_MAGIC, Container::Lz4Legacy),
             (b"\x28\xb5\x2f\xfd", Container::Zstd),

@@ -11,8 +11,7 @@ mod bzip2;
 mod container;
 mod gzip;
 mod lz4;
-mod lzo1x;
-mod lzop;
+mod lzo;
 mod read;
 mod stated_size;
 mod stream;
@@ -22,7 +21,7 @@ mod write;
 
 pub use container::Container;
 #[cfg(any(test, fuzzing))]
-pub use lzo1x::decode as decode_lzo_block;
+pub use lzo::decode_block as decode_lzo_block;
 pub use read::{unpack, unpack_head, unpack_whole};
 pub use stated_size::stated_size;
 pub use stream::Flaw;

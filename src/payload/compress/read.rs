@@ -6,7 +6,7 @@ use liblzma::bufread::XzDecoder;
 use liblzma::stream::Stream;
 
 use super::stream::{CountingSink, Flaw, Source, Stop};
-use super::{lz4, lzop, Container};
+use super::{bzip2, lz4, lzo, Container};
 use crate::diagnostic::{size, Error, Result, Rule};
 use crate::payload::{Payload, Spool};
 
@@ -82,14 +82,19 @@ fn unpack_member(
     sink: &mut dyn FnMut(&[u8]) -> Result<()>,
 ) -> Result<(Unpacked, Option<Payload>)> {
     let (mut source, mut output) = (Source::new(payload), CountingSink::new(sink, limit));
-    let (flaw, next) = match decode(container, &mut source, &mut output) {
+    let decoded = match payload.plain() {
+        Some(plain) if Container::of(payload)? == Some(container) => {
+            output.drain(plain.reader()).map(|()| source.left = 0)
+        }
+        _ => decode(container, &mut source, &mut output),
+    };
+    let (flaw, next) = match decoded {
         Err(Stop::Failed(error)) => return Err(error),
         Err(Stop::Flaw(flaw)) => (Some(flaw), None),
         Ok(()) => {
             let rest = payload.slice(payload.len() - source.left, source.left);
             // Linux's build appends four bytes of size, which may look like anything.
-            let more = rest.len() > 4
-                && Container::sniff(&rest.read(0, Container::HEAD)?) == Some(container);
+            let more = rest.len() > 4 && Container::of(&rest)? == Some(container);
             let unreadable = output.unreadable.map(|cause| Flaw::Unreadable(cause.into()));
             (unreadable.or(more.then_some(Flaw::SecondMember)), more.then_some(rest))
         }
@@ -105,7 +110,7 @@ fn decode(
     let memory = 2 << MAX_WINDOW_BITS;
     match container {
         Container::Gzip => output.drain(flate2::bufread::GzDecoder::new(source)),
-        Container::Bzip2 => output.drain(::bzip2::bufread::BzDecoder::new(source)),
+        Container::Bzip2 => bzip2::read(source, output),
         Container::Lzma | Container::Xz => {
             let stream = match container {
                 Container::Lzma => Stream::new_lzma_decoder(memory),
@@ -120,6 +125,6 @@ fn decode(
         }
         Container::Lz4 => lz4::read(source, output),
         Container::Lz4Legacy => lz4::read_legacy(source, output),
-        Container::Lzop => lzop::read(source, output),
+        Container::Lzop => lzo::read(source, output),
     }
 }

@@ -40,6 +40,14 @@ impl Stop {
     pub(super) fn damaged(cause: impl fmt::Display) -> Self {
         Self::Flaw(Flaw::Damaged(cause.to_string()))
     }
+
+    pub(super) fn corrupt_block() -> Self {
+        Self::damaged("a block is corrupt")
+    }
+
+    pub(super) fn wrong_checksum() -> Self {
+        Self::damaged("a block's checksum is wrong")
+    }
 }
 
 impl From<io::Error> for Stop {
@@ -116,8 +124,12 @@ impl<'a> CountingSink<'a> {
         Self { sink, size: 0, limit, unreadable: None }
     }
 
+    pub(super) fn room(&self) -> u64 {
+        self.limit - self.size
+    }
+
     pub(super) fn push(&mut self, bytes: &[u8]) -> Result<(), Stop> {
-        let count = (bytes.len() as u64).min(self.limit - self.size);
+        let count = (bytes.len() as u64).min(self.room());
         self.size += count;
         (self.sink)(&bytes[..count as usize]).map_err(Stop::Failed)?;
         if count < bytes.len() as u64 {
@@ -132,6 +144,10 @@ impl<'a> CountingSink<'a> {
             match decoder.read(&mut buffer)? {
                 0 => return Ok(()),
                 count => self.push(&buffer[..count])?,
+            }
+            // Large pieces inflate faster, but a thousand small DTBs should not pay for them.
+            if self.size >= CHUNK as u64 {
+                buffer.resize(CHUNK, 0);
             }
         }
     }

@@ -91,3 +91,32 @@ fn other_tools_files_are_read() {
         assert_eq!(Container::sniff(&read(name)), None, "{name}");
     }
 }
+
+#[test]
+fn lzo_reaches_every_distance_with_every_length() {
+    let noise = &sample(400_000)[300_000..];
+    for distance in [1, 2, 3, 0x400, 0x401, 0x800, 0x801, 0x4000, 0x4001, 0x8000, 0xbfff, 0xc000] {
+        let mut plain = noise[..distance].to_vec();
+        for (literals, length) in
+            [2, 3, 8, 9, 10, 33, 34, 264, 265, 289, 2000].into_iter().enumerate()
+        {
+            (0..length).for_each(|_| plain.push(plain[plain.len() - distance]));
+            plain.extend(&noise[60_000 + plain.len() % 1000..][..literals * literals % 23]);
+        }
+        let bytes = packed(&plain, Compression::Lzo);
+        assert_eq!(unpacked(&bytes, u64::MAX), (plain, None), "{distance}");
+        assert!(bytes.len() < distance + 800 || distance == 0xc000, "{distance}: {}", bytes.len());
+    }
+}
+
+#[test]
+fn a_payload_that_was_just_compressed_is_unpacked_again_once_it_changes() {
+    let plain = sample(1 << 20);
+    let mut payload = compress(&plain[..].into(), Compression::Gzip, Path::new("sample")).unwrap();
+    let outcome =
+        |payload: &Payload| unpack(payload, Container::Gzip, u64::MAX, &mut |_| Ok(())).unwrap();
+    assert_eq!(outcome(&payload), outcome(&payload.to_vec().unwrap().into()));
+    assert!(matches!(outcome(&payload.slice(0, 5000)).flaw, Some(Flaw::Damaged(_))));
+    payload.append(payload.clone());
+    assert_eq!(outcome(&payload).flaw, Some(Flaw::SecondMember));
+}

@@ -7,12 +7,14 @@ use liblzma::stream::{LzmaOptions, Stream};
 use liblzma::write::XzEncoder;
 use zstd::zstd_safe::CParameter;
 
-use super::{bzip2, gzip, lz4, lzop, Compression};
+use super::{bzip2, gzip, lz4, lzo, Compression};
 use crate::diagnostic::progress::Task;
 use crate::diagnostic::{size, Error, IoContext, Result, Rule};
 use crate::payload::threads;
 use crate::payload::{Payload, Spool, MAX_LOADABLE};
 
+/// Smaller payloads are quick to unpack again, and those in memory would add up.
+const WORTH_KEEPING: u64 = 1 << 20;
 const LZMA_PRESET: u32 = 6;
 const LZMA_DICTIONARY: u64 = 8 << 20;
 /// Where a `.lzma` header holds the unpacked size.
@@ -26,22 +28,16 @@ pub fn compress(payload: &Payload, compression: Compression, subject: &Path) -> 
     if compression != Compression::None {
         refuse_too_large(payload, subject)?;
     }
-    match compression {
-        Compression::None => Ok(payload.clone()),
+    let packed = match compression {
+        Compression::None => return Ok(payload.clone()),
         Compression::Gzip => gzip::write(payload, subject),
         Compression::Bzip2 => bzip2::write(payload, subject),
-        Compression::Lzo => lzop::write(payload, subject),
+        Compression::Lzo => lzo::write(payload, subject),
         Compression::Lz4 => lz4::write(payload, subject),
         Compression::Zstd => write_zstd(payload, subject).reading(subject)?.finish(),
-        Compression::Lzma => {
-            let stream = write_lzma(payload, subject).reading(subject)?.finish()?;
-            // liblzma leaves the size unknown, which old loaders take for too large.
-            let mut sized = stream.slice(0, LZMA_SIZE_FIELD.0);
-            sized.append(&payload.len().to_le_bytes()[..]);
-            sized.append(stream.slice(LZMA_SIZE_FIELD.1, u64::MAX));
-            Ok(if payload.is_empty() { stream } else { sized })
-        }
-    }
+        Compression::Lzma => write_sized_lzma(payload, subject),
+    };
+    packed.map(|it| if payload.len() < WORTH_KEEPING { it } else { it.compressed_from(payload) })
 }
 
 pub fn compress_as_legacy_lz4(payload: &Payload, subject: &Path) -> Result<Payload> {
@@ -57,6 +53,15 @@ fn refuse_too_large(payload: &Payload, subject: &Path) -> Result<()> {
         return Err(Error::new(Rule::Limit, subject, message));
     }
     Ok(())
+}
+
+/// liblzma leaves the size unknown, which old loaders take for too large.
+fn write_sized_lzma(payload: &Payload, subject: &Path) -> Result<Payload> {
+    let stream = write_lzma(payload, subject).reading(subject)?.finish()?;
+    let mut sized = stream.slice(0, LZMA_SIZE_FIELD.0);
+    sized.append(&payload.len().to_le_bytes()[..]);
+    sized.append(stream.slice(LZMA_SIZE_FIELD.1, u64::MAX));
+    Ok(if payload.is_empty() { stream } else { sized })
 }
 
 /// The format is one adaptive stream, so it takes one core.

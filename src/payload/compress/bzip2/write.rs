@@ -3,20 +3,13 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use super::blocks::{self, Block};
+use super::format::{with_block, BLOCK_MARK, END_MARK, HEADER};
 use crate::diagnostic::Result;
+use crate::payload::compress::blocks::{self, Block};
 use crate::payload::{Payload, Spool};
 
-const HEADER: &[u8; 4] = b"BZh9";
-const BLOCK_MARK: [u8; 6] = [0x31, 0x41, 0x59, 0x26, 0x53, 0x59];
-const END_MARK: [u8; 6] = [0x17, 0x72, 0x45, 0x38, 0x50, 0x90];
 /// The first stage can grow data by a quarter, and the result must still be one block of 900,000.
 const BLOCK: usize = 700 << 10;
-
-pub(super) fn has_magic(head: &[u8]) -> bool {
-    let [b'B', b'Z', b'h', b'1'..=b'9', rest @ ..] = head else { return false };
-    rest.starts_with(&BLOCK_MARK) || rest.starts_with(&END_MARK)
-}
 
 struct Summary {
     crc: u32,
@@ -24,14 +17,14 @@ struct Summary {
     spare_bits: u32,
 }
 
-pub(super) fn write(payload: &Payload, subject: &Path) -> Result<Payload> {
+pub fn write(payload: &Payload, subject: &Path) -> Result<Payload> {
     let mut spool = Spool::new(subject);
     let mut bits = Bits::default();
     let mut crc = 0u32;
     bits.append(HEADER, 0);
     for (block, summary) in blocks::encode(payload, (BLOCK, 0), subject, lone_block)? {
         bits.append(&block.to_vec()?, summary.spare_bits);
-        crc = crc.rotate_left(1) ^ summary.crc;
+        crc = with_block(crc, summary.crc);
         spool.push(&std::mem::take(&mut bits.whole))?;
     }
     bits.append(&END_MARK, 0);

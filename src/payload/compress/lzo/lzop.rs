@@ -7,14 +7,15 @@ use adler2::adler32_slice;
 use nom::bytes::complete::take;
 use nom::number::complete::{be_u16, be_u32, be_u8};
 
-use super::blocks::{self, Block};
-use super::lzo1x;
-use super::stream::{CountingSink, Source, Stop};
+use super::decode::decode;
+use super::encode::encode;
 use crate::diagnostic::Result;
+use crate::payload::compress::blocks::{self, Block};
+use crate::payload::compress::stream::{CountingSink, Source, Stop};
 use crate::payload::fields::{parse, parse_at};
 use crate::payload::Payload;
 
-pub(super) const MAGIC: [u8; 9] = *b"\x89LZO\0\r\n\x1a\n";
+pub const MAGIC: [u8; 9] = *b"\x89LZO\0\r\n\x1a\n";
 /// From this version on, the header has three more fields.
 const LONG_HEADER: u16 = 0x0940;
 /// The most that Linux's own reader takes, and lzop's default.
@@ -29,7 +30,7 @@ const CRC_OF_PACKED: u32 = 0x200;
 const FILTER: u32 = 0x800;
 const MADE_ON_UNIX: u32 = 0x0300_0000;
 
-pub(super) fn write(payload: &Payload, subject: &Path) -> Result<Payload> {
+pub fn write(payload: &Payload, subject: &Path) -> Result<Payload> {
     let (version, library, method_and_level, mode) = (0x1040u16, 0x20a0u16, [3, 9], 0o100644u32);
     let fields = [
         &version.to_be_bytes()[..],
@@ -46,13 +47,13 @@ pub(super) fn write(payload: &Payload, subject: &Path) -> Result<Payload> {
 }
 
 fn write_block(Block { bytes, .. }: Block) -> io::Result<(Vec<u8>, ())> {
-    let packed = lzokay_native::compress(bytes).map_err(io::Error::other)?;
+    let packed = encode(bytes);
     let body = if packed.len() < bytes.len() { &packed } else { bytes };
     let cells = [bytes.len() as u32, body.len() as u32, adler32_slice(bytes)].map(u32::to_be_bytes);
     Ok(([cells.as_flattened(), body].concat(), ()))
 }
 
-pub(super) fn read(source: &mut Source, output: &mut CountingSink) -> Result<(), Stop> {
+pub fn read(source: &mut Source, output: &mut CountingSink) -> Result<(), Stop> {
     let flags = read_header(source)?;
     loop {
         let size = cell(source)? as usize;
@@ -73,13 +74,12 @@ pub(super) fn read(source: &mut Source, output: &mut CountingSink) -> Result<(),
         }
         let mut bytes = source.bytes(length)?;
         if length < size {
-            bytes =
-                lzo1x::decode(&bytes, size).ok_or_else(|| Stop::damaged("a block is corrupt"))?;
+            bytes = decode(&bytes, size).ok_or_else(Stop::corrupt_block)?;
         }
         if sums[0].is_some_and(|sum| sum != adler32_slice(&bytes))
             || sums[1].is_some_and(|sum| sum != crc32fast::hash(&bytes))
         {
-            return Err(Stop::damaged("a block's checksum is wrong"));
+            return Err(Stop::wrong_checksum());
         }
         output.push(&bytes)?;
     }
