@@ -2,7 +2,7 @@
 
 use p256::ecdsa::signature::hazmat::PrehashSigner;
 use pkcs8::DecodePrivateKey;
-use ring::signature::{RsaKeyPair, RSA_PKCS1_SHA256, RSA_PKCS1_SHA384, RSA_PKCS1_SHA512};
+use ring::signature::{self, RsaEncoding, RsaKeyPair};
 use rsa::pkcs1::{DecodeRsaPrivateKey, EncodeRsaPrivateKey};
 use rsa::rand_core::OsRng;
 use rsa::traits::PublicKeyParts;
@@ -22,7 +22,7 @@ pub struct ToSign {
 }
 
 pub enum PrivateKey {
-    /// `ring` signs in constant time and faster, but only whole messages with PKCS#1 v1.5 and SHA-2.
+    /// `ring` signs in constant time and faster, but only whole messages with SHA-2.
     Rsa(Box<RsaPrivateKey>, Option<Box<RsaKeyPair>>),
     P256(p256::ecdsa::SigningKey),
     P384(p384::ecdsa::SigningKey),
@@ -76,15 +76,22 @@ impl PrivateKey {
 }
 
 fn sign_fast(key: &RsaKeyPair, subject: &ToSign) -> Option<Vec<u8>> {
-    let padding = match (subject.scheme.pss, subject.scheme.hash) {
-        (false, Algorithm::Sha256) => &RSA_PKCS1_SHA256,
-        (false, Algorithm::Sha384) => &RSA_PKCS1_SHA384,
-        (false, Algorithm::Sha512) => &RSA_PKCS1_SHA512,
+    let padding: &dyn RsaEncoding = match (subject.scheme.pss, subject.scheme.hash) {
+        (false, Algorithm::Sha256) => &signature::RSA_PKCS1_SHA256,
+        (false, Algorithm::Sha384) => &signature::RSA_PKCS1_SHA384,
+        (false, Algorithm::Sha512) => &signature::RSA_PKCS1_SHA512,
+        (true, Algorithm::Sha256) => &signature::RSA_PSS_SHA256,
+        (true, Algorithm::Sha384) => &signature::RSA_PSS_SHA384,
+        (true, Algorithm::Sha512) => &signature::RSA_PSS_SHA512,
         _ => return None,
     };
+    // ring draws nothing but the PSS salt, and has no other way to be given one.
+    #[allow(deprecated)]
+    let salt = ring::test::rand::FixedSliceRandom {
+        bytes: &pss::salt(subject.scheme.hash, &subject.digest)?,
+    };
     let mut signature = vec![0; key.public().modulus_len()];
-    key.sign(padding, &ring::rand::SystemRandom::new(), subject.message.as_ref()?, &mut signature)
-        .ok()?;
+    key.sign(padding, &salt, subject.message.as_ref()?, &mut signature).ok()?;
     Some(signature)
 }
 
@@ -98,4 +105,26 @@ fn sign_rsa(key: &RsaPrivateKey, ToSign { scheme, digest, .. }: &ToSign) -> Opti
     let block = BigUint::from_bytes_be(&pss::encode(key.size(), scheme.hash, digest)?);
     let signature = rsa::hazmat::rsa_decrypt_and_check(key, Some(&mut OsRng), &block).ok()?;
     Some(widen(&signature.to_bytes_be(), key.size()))
+}
+
+#[cfg(test)]
+mod tests {
+    use rand_chacha::rand_core::SeedableRng;
+
+    use super::*;
+
+    #[test]
+    fn both_rsa_libraries_give_the_same_signature() {
+        let key =
+            RsaPrivateKey::new(&mut rand_chacha::ChaCha20Rng::seed_from_u64(1), 2048).unwrap();
+        let fast = RsaKeyPair::from_der(key.to_pkcs1_der().unwrap().as_bytes()).unwrap();
+        for hash in [Algorithm::Sha256, Algorithm::Sha384, Algorithm::Sha512] {
+            for pss in [false, true] {
+                let scheme = Scheme { hash, key: crate::sign::KeyKind::Rsa(2048), pss };
+                let (digest, message) = (hash.digest(b"region"), Some(b"region".into()));
+                let subject = ToSign { scheme, digest, message };
+                assert_eq!(sign_fast(&fast, &subject).unwrap(), sign_rsa(&key, &subject).unwrap());
+            }
+        }
+    }
 }

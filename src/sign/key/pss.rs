@@ -8,9 +8,14 @@ use crate::payload::digest::Algorithm;
 const TRAILER: u8 = 0xbc;
 
 /// A salt need not be secret or random (8.1), so it follows from the digest.
-pub fn encode(length: usize, hash: Algorithm, digest: &[u8]) -> Option<Vec<u8>> {
+pub fn salt(hash: Algorithm, digest: &[u8]) -> Option<Vec<u8>> {
     let mut salt = vec![0; hash.length()];
     ChaCha20Rng::from_seed(Algorithm::Sha256.digest(digest).try_into().ok()?).fill_bytes(&mut salt);
+    Some(salt)
+}
+
+pub fn encode(length: usize, hash: Algorithm, digest: &[u8]) -> Option<Vec<u8>> {
+    let salt = salt(hash, digest)?;
     let seed = seed(hash, digest, &salt);
     let zeros = vec![0; length.checked_sub(salt.len() + seed.len() + 2)?];
     let plain = [&zeros[..], &[1], &salt].concat();
