@@ -1,4 +1,4 @@
-# Copy to .github/workflows/image.yml, and set the two repository variables.
+# Copy to .github/workflows/image.yml, and set the repository variables.
 name: image
 
 on: [push, pull_request]
@@ -12,10 +12,15 @@ jobs:
     env:
       MKFIT_URL: ${{ vars.MKFIT_URL }}
       MKFIT_SHA256: ${{ vars.MKFIT_SHA256 }}
+      MKFIT_URL_AARCH64: ${{ vars.MKFIT_URL_AARCH64 }}
+      MKFIT_SHA256_AARCH64: ${{ vars.MKFIT_SHA256_AARCH64 }}
     steps:
       - uses: actions/checkout@v4
       - name: Install mkfit
         run: |
+          if [ "$(uname -m)" = aarch64 ] && [ -n "${MKFIT_URL_AARCH64-}" ]; then
+            MKFIT_URL=$MKFIT_URL_AARCH64 MKFIT_SHA256=$MKFIT_SHA256_AARCH64
+          fi
           curl --fail --silent --show-error --location --output mkfit.tar.gz "$MKFIT_URL"
           echo "$MKFIT_SHA256  mkfit.tar.gz" | sha256sum --check
           mkdir .mkfit

@@ -2,6 +2,10 @@
 verify-image:
   image: buildpack-deps:bookworm-curl
   script:
+    - |
+      if [ "$(uname -m)" = aarch64 ] && [ -n "${MKFIT_URL_AARCH64-}" ]; then
+        MKFIT_URL=$MKFIT_URL_AARCH64 MKFIT_SHA256=$MKFIT_SHA256_AARCH64
+      fi
     - curl --fail --silent --show-error --location --output mkfit.tar.gz "$MKFIT_URL"
     - echo "$MKFIT_SHA256  mkfit.tar.gz" | sha256sum --check
     - mkdir .mkfit

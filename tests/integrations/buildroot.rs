@@ -24,6 +24,8 @@ rootfs-cpio:
 \tmkdir -p images && cp late/* images
 target-post-image:
 \t@echo post-image sees: && ls images
+archive:
+\t@echo $(MKFIT_SOURCE) $(HOST_MKFIT_ARCHIVE_SHA256)
 header: configure-uboot-tools
 \t$(MKIMAGE) -A arm64 -T ramdisk -C none -d late/initramfs.cpio.gz rootfs.cpio.uboot
 ";
@@ -116,4 +118,21 @@ fn mkimage_is_mkfit_and_is_installed_first() {
     let scratch = board();
     make(&scratch, "header BR2_PACKAGE_HOST_MKFIT_MKIMAGE=y").ok().says("RAMDisk Image");
     scratch.mkfit("verify rootfs.cpio.uboot").ok();
+}
+
+#[test]
+#[ignore = "needs make"]
+fn the_prebuilt_archive_is_picked_by_host() {
+    let scratch = board();
+    let archive = |option: &str, name: &str| {
+        format!("BR2_PACKAGE_HOST_MKFIT_{option}=file:///{name}.tar.gz BR2_PACKAGE_HOST_MKFIT_{option}_SHA256={name}")
+    };
+    let (usual, arm) = (archive("ARCHIVE", "usual"), archive("ARCHIVE_AARCH64", "arm"));
+    for (host, more, expected) in
+        [("x86_64", &*arm, "usual"), ("aarch64", &arm, "arm"), ("aarch64", "", "usual")]
+    {
+        let words =
+            format!("archive BR2_PACKAGE_HOST_MKFIT_PREBUILT=y HOSTARCH={host} {usual} {more}");
+        make(&scratch, &words).ok().says(&format!("{expected}.tar.gz {expected}"));
+    }
 }

@@ -70,3 +70,21 @@ fn the_ci_jobs_pass_a_good_image_and_fail_a_bad_one() {
     }
     assert!(scratch.text("quickstart/verify.xml").contains("missing-hash"));
 }
+
+#[test]
+fn the_ci_jobs_pick_the_archive_by_host() {
+    let scratch = with_examples(&[]);
+    for file in ["examples/ci/github.yml", "examples/ci/gitlab.yml"] {
+        for (host, for_arm, expected) in
+            [("x86_64", "arm", "usual 1"), ("aarch64", "arm", "arm 2"), ("aarch64", "", "usual 1")]
+        {
+            let script = format!(
+                "uname() {{ echo {host}; }}; curl() {{ echo $MKFIT_URL $MKFIT_SHA256; exit; }}
+                 MKFIT_URL=usual MKFIT_SHA256=1 MKFIT_URL_AARCH64={for_arm} MKFIT_SHA256_AARCH64=2
+                 {}",
+                commands(file)
+            );
+            assert_eq!(scratch.shell(&script).ok().stdout.trim(), expected, "{file}");
+        }
+    }
+}
