@@ -75,7 +75,7 @@ class Proof:
 
     def remembered(self, board: Board, image: Path, how: str, ask: Callable[[], str]) -> str:
         """A boot takes far longer than a verdict, and its answer does not change with mkfit."""
-        question = board.config.read_bytes() + image.read_bytes() + how.encode()
+        question = board.config.read_bytes() + board.firmware.read_bytes() + image.read_bytes() + how.encode()
         path = self.work / "answers" / hashlib.sha256(question).hexdigest()
         if not path.exists():
             path.write_text(ask())

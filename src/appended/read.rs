@@ -53,7 +53,7 @@ pub struct Carrier {
 impl Carrier {
     /// Unpacks the kernel first if it has to. Damage is for the rules to report.
     pub fn find(kernel: &Payload, path: &Path) -> Result<Option<Self>> {
-        let file = match Container::sniff(&kernel.read(0, Container::HEAD)?) {
+        let file = match Container::of(kernel)? {
             None => kernel.clone(),
             Some(container) if !may_carry(&unpack_head(kernel, container, HEAD)?) => {
                 return Ok(None)

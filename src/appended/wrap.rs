@@ -49,7 +49,7 @@ fn aligning_dtb(kernel: &Payload, mut ramdisk: Payload) -> Payload {
 
 /// U-Boot never unpacks a ramdisk; by custom the header still names its compression.
 pub fn ramdisk(initramfs: &Payload, kernel: &Label, path: &Path) -> Result<Payload> {
-    let container = Container::sniff(&initramfs.read(0, Container::HEAD)?);
+    let container = Container::of(initramfs)?;
     let compression = container.and_then(Container::compression).unwrap_or(Compression::None);
     let label = Label { kind: ImageType::Ramdisk, compression, ..kernel.clone() };
     uimage::write(&label, std::slice::from_ref(initramfs), path)

@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::Part;
 use crate::content::Arch;
 
-const IMAGE_ALIGNMENT: u64 = 2 << 20;
+/// The bits of an address that a fixed window keeps.
+pub const WINDOW: u64 = 0x1fff_ffff;
 
 pub fn overlap(first: &Range<u64>, second: &Range<u64>) -> bool {
     first.start.max(second.start) < first.end.min(second.end)
@@ -15,7 +16,7 @@ pub fn overlap(first: &Range<u64>, second: &Range<u64>) -> bool {
 pub fn physical(arch: Option<Arch>, address: u64) -> u64 {
     let has_window = matches!(arch, Some(Arch::Mips | Arch::Mips64 | Arch::Sh | Arch::Nios2));
     if has_window && address & 0x8000_0000 != 0 {
-        return address & 0x1fff_ffff;
+        return address & WINDOW;
     }
     address
 }
@@ -28,9 +29,5 @@ pub fn kernel_alignment(part: &Part) -> (u64, u64) {
             matches!(part.labels.arch, Some(Arm | Arm64 | Mips | Mips64 | Powerpc));
         return (if has_whole_words { 4 } else { 1 }, 0);
     };
-    match (kernel.arch, kernel.text_offset.unwrap_or(0)) {
-        // Only 32-bit kernels ask for this offset, and their huge pages are twice the size.
-        (Some(Arch::Riscv), offset) if offset == 2 * IMAGE_ALIGNMENT => (offset, 0),
-        (_, offset) => (IMAGE_ALIGNMENT, offset % IMAGE_ALIGNMENT),
-    }
+    (kernel.huge_page(), kernel.text_offset.unwrap_or(0) % kernel.huge_page())
 }

@@ -110,9 +110,7 @@ impl UbootConfig {
         let owned = |(name, value): (&str, &str)| (name.into(), unquoted(value).into());
         let values: HashMap<String, String> = lines().filter_map(setting).map(owned).collect();
         let release = lines().take(8).find_map(release_in);
-        let refuse = |problem: &str| {
-            Err(Error::new(Rule::Malformed, path, format!("{} {problem}", path.display())))
-        };
+        let refuse = |problem: &str| Err(Error::of_file(Rule::Malformed, path, problem));
         if values.is_empty() {
             return refuse("is not U-Boot's .config: it has no CONFIG_ line");
         }

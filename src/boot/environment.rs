@@ -27,9 +27,7 @@ impl Environment {
         let text = String::from_utf8_lossy(variables(&bytes));
         let lines = text.split(['\n', '\r', '\0']).filter(|line| !line.starts_with('#'));
         let all: Vec<(&str, &str)> = lines.filter_map(|line| line.split_once('=')).collect();
-        let malformed = |problem: String| {
-            Error::new(Rule::Malformed, path, format!("{} {problem}", path.display()))
-        };
+        let malformed = |problem: String| Error::of_file(Rule::Malformed, path, problem);
         if all.is_empty() {
             return Err(malformed("is not U-Boot's environment: it has no NAME=VALUE".into()));
         } else if all.iter().all(|(name, _)| name.starts_with("CONFIG_")) {

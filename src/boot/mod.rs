@@ -9,6 +9,7 @@
 
 pub mod address;
 mod appended;
+mod bootloader;
 mod config;
 mod environment;
 pub mod loader;
@@ -21,10 +22,11 @@ mod target;
 pub mod zimage;
 
 pub use appended::{Appended, Method};
+pub use bootloader::Loader;
 pub use config::UbootConfig;
 pub use environment::Environment;
 pub use part::{Labels, Origin, Part, Use};
 pub use plan::{BootFile, BootPlan, FileFormat, Origins};
-pub use release::{Behaviour, Loader, Release};
+pub use release::{Behaviour, Release};
 pub use role::Role;
 pub use target::Target;

@@ -199,6 +199,7 @@ impl<'a> Part<'a> {
             Some(own) if own != container => own.into(),
             _ => format!("{}#{}", container.display(), self.name).into(),
         };
-        read_tree(&self.content.within(&self.stored), self.packing().is_some(), &file)
+        // The loader got a tree from it, so it has unpacked it, whatever the label says.
+        read_tree(&self.content.within(&self.stored), true, &file)
     }
 }

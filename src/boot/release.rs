@@ -1,46 +1,6 @@
-//! The loaders, and what differs between the releases of U-Boot.
+//! What differs between the releases of U-Boot.
 
 use std::fmt;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Loader {
-    /// `bootm`.
-    UBoot,
-    Spl,
-    Barebox,
-    /// It knows no header, and jumps into the file where it has put it.
-    Bare,
-}
-
-impl Loader {
-    /// `NAME` or `NAME@RELEASE`.
-    pub fn parse(text: &str) -> Result<(Self, Option<Release>), String> {
-        let (name, release) =
-            text.split_once('@').map_or((text, None), |(name, release)| (name, Some(release)));
-        let loader = match name.to_lowercase().as_str() {
-            "u-boot" | "uboot" => Self::UBoot,
-            "spl" => Self::Spl,
-            "barebox" if release.is_some() => {
-                return Err("mkfit knows no releases of barebox".into())
-            }
-            "barebox" => Self::Barebox,
-            _ => return Err("choose from u-boot, spl and barebox".into()),
-        };
-        let release = release.map(|text| {
-            Release::parse(text).ok_or("a release is a year and a month, as in 2025.01")
-        });
-        Ok((loader, release.transpose()?))
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::UBoot => "U-Boot",
-            Self::Spl => "SPL",
-            Self::Barebox => "barebox",
-            Self::Bare => "the loader",
-        }
-    }
-}
 
 /// A release of U-Boot. One older or newer than the table knows behaves as the nearest that it does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use crate::boot::{BootFile, Loader, Origin, Target, UbootConfig};
 use crate::diagnostic::{Finding, Rule};
+use crate::payload::compress::Compression;
 
 pub struct Features<'a> {
     pub config: &'a UbootConfig,
@@ -40,8 +41,8 @@ impl<'a> Features<'a> {
     }
 
     /// The usual SPL unpacks nothing else, whatever is turned on; its walk says so.
-    pub fn has_option_for(&self, compression: &str) -> bool {
-        !self.for_spl || matches!(compression, "gzip" | "lzma") || self.has("LOAD_FIT_FULL")
+    pub fn has_option_for(&self, compression: Compression) -> bool {
+        !self.for_spl || Loader::Spl.has_compression(compression) || self.has("LOAD_FIT_FULL")
     }
 
     /// Without signature support, SPL does not look at hashes either.

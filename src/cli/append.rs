@@ -7,7 +7,7 @@ use serde_json::{json, Value};
 use super::board::BoardArgs;
 use super::global::Global;
 use super::image::ImageArgs;
-use super::pack::{architecture, compression, InitramfsArgs};
+use super::initramfs::InitramfsArgs;
 use super::reply::Reply;
 use super::source::SourceArgs;
 use super::unpack::UnpackArgs;
@@ -17,7 +17,8 @@ use crate::content::{Arch, Bank, Unpack};
 use crate::diagnostic::{Error, Report, Result};
 use crate::dts;
 use crate::ops::append::{self, Options, Request};
-use crate::ops::{build_appended, timestamp};
+use crate::ops::build_appended;
+use crate::payload::clock;
 use crate::payload::compress::Compression;
 
 /// Join a kernel and its DTB, for a bootloader that passes no device tree
@@ -41,7 +42,7 @@ pub struct Args {
     #[command(flatten)]
     initramfs: InitramfsArgs,
     /// The architecture of a kernel that has no header
-    #[arg(long, value_parser = architecture)]
+    #[arg(long, value_parser = values::architecture)]
     arch: Option<Arch>,
     /// The file to write
     #[arg(short, long, value_name = "OUT")]
@@ -94,7 +95,7 @@ struct FallbackArgs {
     #[arg(long)]
     name: Option<String>,
     /// Compress the kernel with what it carries [default: as the kernel came, in a uImage or on MIPS]
-    #[arg(long, value_name = "ALGO", value_parser = compression)]
+    #[arg(long, value_name = "ALGO", value_parser = values::compression)]
     compress: Option<Compression>,
     /// What the kernel takes in RAM with its bss, where its file does not say
     #[arg(long, value_name = "SIZE", value_parser = values::size)]
@@ -164,7 +165,7 @@ impl FallbackArgs {
             kernel_memory: self.kernel_memory,
             magic: self.magic,
             ramdisk_output: self.ramdisk_output.clone(),
-            time: if self.has_header() { timestamp::resolve(timestamp)? } else { 0 },
+            time: if self.has_header() { clock::build_time(timestamp)? } else { 0 },
         })
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::values;
 use crate::boot::{Environment, Loader, Release, Target, UbootConfig};
+use crate::content::joined_banks;
 use crate::diagnostic::{Error, Result};
 
 pub const HEADING: &str = "The board";
@@ -57,7 +58,7 @@ impl BoardArgs {
             release: release.flatten(),
             uboot,
             environment: self.uboot_env.as_deref().map(Environment::open).transpose()?,
-            ram: joined(self.ram.clone()),
+            ram: joined_banks(self.ram.clone()),
             reserved: self.reserve.clone(),
             bootm_len: self.bootm_len,
             fit_address: self.fit_address,
@@ -90,16 +91,4 @@ fn range(text: &str) -> Result<Range<u64>, String> {
         Some(end) => Ok(address..end),
         None => Err("it ends past the last address".into()),
     }
-}
-
-fn joined(mut banks: Vec<Range<u64>>) -> Vec<Range<u64>> {
-    banks.sort_by_key(|bank| bank.start);
-    banks.dedup_by(|next, last| {
-        let touches = next.start <= last.end;
-        if touches {
-            last.end = last.end.max(next.end);
-        }
-        touches
-    });
-    banks
 }

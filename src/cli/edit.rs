@@ -115,7 +115,7 @@ pub fn run(args: &Args, _global: &Global, report: &mut Report) -> Result<Reply> 
             .flatten()
             .cloned()
             .collect(),
-        source: args.source.options(),
+        source: args.source.options_at(args.timestamp),
     };
     let options = ImageOptions {
         signing: args.signing.options()?,

@@ -49,7 +49,6 @@ impl ImageArgs {
                 external: self.external,
                 alignment: self.align,
                 position: self.position,
-                padding: 0,
             },
             signing: self.signing.options()?,
             target: self.board.target()?,

@@ -6,7 +6,7 @@
 //! to `ops` and returns a `Reply`.
 //! `reply` prints that and the findings in the chosen format, and picks the exit code; `advice`
 //! puts the core's advice in terms of flags. Options that several subcommands share have a file for
-//! each group: `bindings`, `board`, `image`, `signing`, `source` and `unpack`.
+//! each group: `bindings`, `board`, `image`, `initramfs`, `signing`, `source` and `unpack`.
 
 mod advice;
 mod append;
@@ -26,6 +26,7 @@ mod generate;
 mod get;
 mod global;
 mod image;
+mod initramfs;
 mod inspect;
 mod key;
 mod overlay;
@@ -75,8 +76,9 @@ pub fn main() -> ExitCode {
         report = Report::new(Policy { settings: settings.file.clone(), ..policy });
         global.note_idle_switches(&mut report);
         let result = command.run(&global, &mut report);
-        let result = global.record_baseline(&report).and(result);
         let reply = report.absorb(result);
+        let recorded = global.record_baseline(&report);
+        let reply = report.absorb(recorded).and(reply);
         report.add_help(|finding| settings.behind(finding));
         Ok(reply.unwrap_or_default())
     });

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use super::global::Global;
 use super::image::{self, ImageArgs};
+use super::initramfs::InitramfsArgs;
 use super::reply::Reply;
 use super::source::SourceArgs;
 use super::values;
 use crate::content::{Arch, Unpack};
-use crate::diagnostic::{did_you_mean, listed, Error, Report, Result};
-use crate::ops::inputs::Initramfs;
+use crate::diagnostic::{Error, Report, Result};
 use crate::ops::pack::{
     self, BoardFiles, Bootloader, Contents, Linux, Load, Program, Request, NAME,
 };
@@ -48,10 +48,10 @@ pub struct Args {
     #[arg(long, value_name = "ADDRESS|auto", value_parser = load, requires = "trees")]
     dtb_load: Option<Load>,
     /// Compress the kernel or U-Boot, and the DTBs: gzip, lzma, lz4, zstd, bzip2, lzo or none
-    #[arg(long, value_name = "ALGO", value_parser = compression)]
+    #[arg(long, value_name = "ALGO", value_parser = values::compression)]
     compress: Option<Compression>,
     /// The architecture of a program that has no header
-    #[arg(long, value_parser = architecture)]
+    #[arg(long, value_parser = values::architecture)]
     arch: Option<Arch>,
     /// Each configuration's name, with {name} for its board's
     #[arg(long, value_name = "PATTERN", default_value = "conf-{name}", value_parser = name_pattern)]
@@ -63,7 +63,7 @@ pub struct Args {
     #[arg(long, value_name = "TEXT")]
     description: Option<String>,
     /// The hash of each payload
-    #[arg(long, value_name = "ALGO", default_value = "sha256", value_parser = hash)]
+    #[arg(long, value_name = "ALGO", default_value = "sha256", value_parser = values::hash)]
     hash: Algorithm,
     /// Also write the source from which `mkfit build` makes the same image
     #[arg(long, value_name = "FILE")]
@@ -128,50 +128,6 @@ struct BootloaderArgs {
     /// OpenSBI's fw_dynamic, raw or as an ELF file
     #[arg(long, value_name = "FILE[@ADDRESS]", value_parser = program, conflicts_with = "kernel")]
     opensbi: Option<Program>,
-}
-
-#[derive(clap::Args)]
-pub struct InitramfsArgs {
-    /// An initramfs, or a folder to make one of; several are joined
-    #[arg(long, value_name = "FILE|DIR", num_args = 1..)]
-    initramfs: Vec<PathBuf>,
-    /// Compress what is made of a folder, for Linux to unpack: gzip, lzma, zstd, bzip2 or lzo
-    #[arg(long, value_name = "ALGO", value_parser = initramfs_compression, requires = "initramfs")]
-    compress_initramfs: Option<Compression>,
-}
-
-impl InitramfsArgs {
-    pub fn initramfs(&self) -> Initramfs {
-        Initramfs { paths: self.initramfs.clone(), compression: self.compress_initramfs }
-    }
-}
-
-fn unknown<'a>(word: &str, names: impl Iterator<Item = &'a str> + Clone) -> String {
-    let choices = format!("choose from {}", listed(names.clone(), usize::MAX));
-    did_you_mean(word, names).map_or(choices.clone(), |hint| format!("{choices}; {hint}"))
-}
-
-pub fn compression(word: &str) -> Result<Compression, String> {
-    Compression::parse(word)
-        .ok_or_else(|| unknown(word, Compression::ALL.iter().map(|it| it.name())))
-}
-
-fn initramfs_compression(word: &str) -> Result<Compression, String> {
-    match compression(word)? {
-        Compression::Lz4 => {
-            Err("Linux reads only the legacy lz4 format, which mkfit does not write".into())
-        }
-        other => Ok(other),
-    }
-}
-
-pub fn architecture(word: &str) -> Result<Arch, String> {
-    let arch = Arch::parse(word).filter(|&arch| arch != Arch::Invalid);
-    arch.ok_or_else(|| unknown(word, Arch::ALL[1..].iter().map(|it| it.name())))
-}
-
-fn hash(word: &str) -> Result<Algorithm, String> {
-    Algorithm::parse(word).ok_or_else(|| unknown(word, Algorithm::ALL.iter().map(|it| it.name())))
 }
 
 fn load(text: &str) -> Result<Load, String> {

@@ -46,6 +46,11 @@ impl SigningArgs {
         if self.control_dtb.is_some() && keys.is_none() {
             return Err(Error::usage("-K writes the keys that sign, so it needs -k or --key"));
         }
+        // There it becomes a node's name. In a key folder alone, it may be a path.
+        if let (Some(name), Some(_)) = (&self.key_name, &self.control_dtb) {
+            values::node_name(name)
+                .map_err(|problem| Error::usage(format!("--key-name: {problem}")))?;
+        }
         Ok(Options {
             keys,
             sign_later: self.sign_later,

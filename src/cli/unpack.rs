@@ -16,7 +16,7 @@ enum Depth {
 
 #[derive(clap::Args)]
 pub struct UnpackArgs {
-    /// How far to unpack payloads to check them [default: auto for build and sign, none for inspect, else all]
+    /// How far to unpack payloads to check them [default: auto for build, sign and edit, none for inspect, else all]
     #[arg(long, value_enum, value_name = "DEPTH", help_heading = "Checks")]
     unpack: Option<Depth>,
 }

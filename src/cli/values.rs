@@ -1,6 +1,10 @@
 //! Numbers, addresses, sizes and names as people type them.
 
+use crate::content::Arch;
+use crate::diagnostic::{did_you_mean, listed};
 use crate::ops::naming::is_fit_for_name;
+use crate::payload::compress::Compression;
+use crate::payload::digest::Algorithm;
 use crate::sign::Scheme;
 
 /// Decimal, or hex with `0x`.
@@ -52,6 +56,25 @@ pub fn node_name(text: &str) -> Result<String, String> {
 
 pub fn scheme(text: &str) -> Result<Scheme, String> {
     Scheme::parse(text).map_err(|problem| format!("it {problem}"))
+}
+
+fn unknown<'a>(word: &str, names: impl Iterator<Item = &'a str> + Clone) -> String {
+    let choices = format!("choose from {}", listed(names.clone(), usize::MAX));
+    did_you_mean(word, names).map_or(choices.clone(), |hint| format!("{choices}; {hint}"))
+}
+
+pub fn compression(word: &str) -> Result<Compression, String> {
+    Compression::parse(word)
+        .ok_or_else(|| unknown(word, Compression::ALL.iter().map(|it| it.name())))
+}
+
+pub fn architecture(word: &str) -> Result<Arch, String> {
+    let arch = Arch::parse(word).filter(|&arch| arch != Arch::Invalid);
+    arch.ok_or_else(|| unknown(word, Arch::ALL[1..].iter().map(|it| it.name())))
+}
+
+pub fn hash(word: &str) -> Result<Algorithm, String> {
+    Algorithm::parse(word).ok_or_else(|| unknown(word, Algorithm::ALL.iter().map(|it| it.name())))
 }
 
 #[cfg(test)]

@@ -72,16 +72,20 @@ pub fn chosen(tree: &Tree) -> Option<NodeId> {
 /// The RAM that Linux will find.
 fn memory(tree: &Tree) -> Vec<Range<u64>> {
     let banks = entries(tree).map(|(address, size)| address..address.saturating_add(size));
-    let mut banks: Vec<_> = banks.filter(|bank| !bank.is_empty()).collect();
+    joined_banks(banks.filter(|bank| !bank.is_empty()).collect())
+}
+
+/// In order, with those that touch or overlap made one.
+pub fn joined_banks(mut banks: Vec<Range<u64>>) -> Vec<Range<u64>> {
     banks.sort_by_key(|bank| bank.start);
-    let mut memory: Vec<Range<u64>> = Vec::new();
-    for bank in banks {
-        match memory.last_mut() {
-            Some(last) if bank.start <= last.end => last.end = last.end.max(bank.end),
-            _ => memory.push(bank),
+    banks.dedup_by(|next, last| {
+        let touches = next.start <= last.end;
+        if touches {
+            last.end = last.end.max(next.end);
         }
-    }
-    memory
+        touches
+    });
+    banks
 }
 
 fn reserved(tree: &Tree) -> Vec<(String, Range<u64>)> {

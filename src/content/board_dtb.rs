@@ -17,7 +17,7 @@ pub fn unpack_dtb(stored: &Payload, path: &Path) -> Result<Vec<u8>> {
             format!("the DTB in {} is larger than {}", path.display(), size(dtb::MAX_IN_MEMORY));
         return Err(Error::new(Rule::Limit, path, message));
     }
-    match Container::sniff(&stored.read(0, Container::HEAD)?) {
+    match Container::of(stored)? {
         Some(container) => unpack_whole(stored, container, dtb::MAX_IN_MEMORY, path)?.to_vec(),
         None => stored.to_vec(),
     }

@@ -283,7 +283,7 @@ fn partial(stored: &Payload, container: Container, head: &[u8]) -> Result<Conten
 
 /// The whole tree of a stored DTB, if it is a sound one. Findings about it name `file`.
 pub fn read_tree(stored: &Payload, is_packed: bool, file: &Path) -> Result<Option<Tree>> {
-    let bytes = match Container::sniff(&stored.read(0, Container::HEAD)?) {
+    let bytes = match Container::of(stored)? {
         Some(container) if is_packed => unpack_head(stored, container, LARGEST_DTB)?,
         _ => stored.read(0, LARGEST_DTB)?,
     };

@@ -63,9 +63,7 @@ impl Firmware {
     }
 
     fn of_tee(file: &Payload, head: &[u8], path: &Path) -> Result<Self> {
-        let refuse = |rule, problem: &str| {
-            Err(Error::new(rule, path, format!("{} {problem}", path.display())))
-        };
+        let refuse = |rule, problem: &str| Err(Error::of_file(rule, path, problem));
         let fields = (tag(TEE_MAGIC), le_u8, le_u8, le_u16, le_u32, le_u32, le_u32, le_u32, le_u32);
         let Some((_, version, is_64_bit, _flags, size, high, low, _memory, paged)) =
             parse(head, fields)

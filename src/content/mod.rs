@@ -21,7 +21,7 @@ mod names;
 mod processor;
 mod script;
 
-pub use board::{chosen, memory_nodes, Board};
+pub use board::{chosen, joined_banks, memory_nodes, Board};
 pub use board_dtb::{unpack_dtb, Bank, BoardDtb};
 pub use cpus::processor;
 pub use examine::{read_tree, Content, Examiner, Unpack};

@@ -28,6 +28,11 @@ impl Error {
         Finding::new(rule, message).in_file(file).into()
     }
 
+    /// `problem` follows the file's name, as in "is empty".
+    pub(crate) fn of_file(rule: Rule, file: &Path, problem: impl fmt::Display) -> Self {
+        Self::new(rule, file, format!("{} {problem}", file.display()))
+    }
+
     /// For a door, in the words of its own options.
     pub(crate) fn usage(message: impl Into<String>) -> Self {
         Finding::new(Rule::Usage, message).into()

@@ -30,4 +30,4 @@ pub use location::{Location, Position};
 pub use policy::{Level, Policy};
 pub use report::{Note, Report, Unchecked};
 pub use rule::{Rule, Standing, Topic};
-pub use text::{counted, did_you_mean, listed, nearest, printable, size, utc};
+pub use text::{counted, did_you_mean, listed, nearest, printable, size};

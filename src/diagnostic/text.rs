@@ -74,26 +74,6 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
-/// A time in seconds since 1970, as `2023-11-14 22:13:20 UTC`.
-pub fn utc(time: u32) -> String {
-    let (mut days, mut year, mut month) = (time / 86400, 1970, 0);
-    loop {
-        let is_leap = year % 4 == 0 && year != 2100;
-        let length = [31, 28 + u32::from(is_leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month];
-        if days < length {
-            return format!(
-                "{year}-{:02}-{:02} {:02}:{:02}:{:02} UTC",
-                month + 1,
-                days + 1,
-                time / 3600 % 24,
-                time / 60 % 60,
-                time % 60
-            );
-        }
-        (days, year, month) = (days - length, year + (month + 1) / 12, (month + 1) % 12);
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -108,14 +88,6 @@ mod tests {
         assert_eq!(nearest("compresion", ["compatible", "compression"]), Some("compression"));
         assert_eq!(nearest("laod", ["load", "os"]), Some("load"));
         assert_eq!(nearest("vendor", ["kernel", "entry"]), None);
-    }
-
-    #[test]
-    fn times_follow_the_calendar() {
-        assert_eq!(
-            [utc(1700000000), utc(u32::MAX)],
-            ["2023-11-14 22:13:20 UTC", "2106-02-07 06:28:15 UTC"]
-        );
     }
 
     #[test]

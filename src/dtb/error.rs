@@ -23,7 +23,7 @@ impl ReadError {
             Self::TooLarge(problem) => (Rule::Limit, problem),
             Self::Io(error) => return error,
         };
-        Error::new(rule, file, format!("{} {problem}", file.display()))
+        Error::of_file(rule, file, problem)
     }
 }
 

@@ -2,7 +2,9 @@
 
 use nom::number::complete::be_u32;
 
+use crate::diagnostic::Result;
 use crate::payload::fields::parse;
+use crate::payload::Payload;
 
 pub const MAGIC: u32 = 0xd00d_feed;
 pub const HEADER_SIZE: usize = 40;
@@ -28,6 +30,10 @@ pub(super) const END: u32 = 9;
 
 pub fn has_magic(bytes: &[u8]) -> bool {
     bytes.starts_with(&MAGIC.to_be_bytes())
+}
+
+pub fn is_blob(file: &Payload) -> Result<bool> {
+    Ok(has_magic(&file.read(0, 4)?))
 }
 
 #[derive(Clone, Copy, Debug)]

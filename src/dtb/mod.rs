@@ -15,7 +15,9 @@ mod trailing;
 mod write;
 
 pub use error::ReadError;
-pub use format::{has_magic, Header, ALIGNMENT, HEADER_SIZE, MAGIC, MAX_IN_MEMORY, MAX_SIZE};
+pub use format::{
+    has_magic, is_blob, Header, ALIGNMENT, HEADER_SIZE, MAGIC, MAX_IN_MEMORY, MAX_SIZE,
+};
 pub use held::HeldTree;
 pub use read::{open, parse, parse_root, read, read_image, ImageTree};
 pub use trailing::offset_at_end;

@@ -1,6 +1,6 @@
 //! The DTB that ends a program, as in `u-boot.bin` or a flat MIPS kernel.
 
-use super::{has_magic, Header};
+use super::{is_blob, Header};
 use crate::diagnostic::Result;
 use crate::payload::Payload;
 
@@ -10,7 +10,7 @@ const LARGEST: u64 = 1 << 20;
 /// Where it begins. Such a program has no length of its own, so this looks for a DTB that ends where
 /// the file does.
 pub fn offset_at_end(file: &Payload) -> Result<Option<u64>> {
-    if has_magic(&file.read(0, 4)?) {
+    if is_blob(file)? {
         return Ok(None);
     }
     let start = file.len().saturating_sub(LARGEST);

@@ -11,6 +11,7 @@ use std::collections::HashMap;
 use super::format::DATA;
 use super::hashes::needed;
 use super::{verity, Fit, Image, Placement};
+use crate::content::kernel::{self, HUGE_PAGE};
 use crate::content::{Arch, ImageType, Os};
 use crate::diagnostic::{size, Error, Finding, Result, Rule};
 use crate::dtb::{self, Encoder, Hole, WriteOptions, MAX_SIZE};
@@ -24,7 +25,6 @@ pub(super) const TOKEN: u64 = 4;
 const RESERVATION: u64 = 16;
 /// A token, a length and a name's offset.
 const PROPERTY_HEAD: u64 = 12;
-const HUGE_PAGE: u64 = 2 << 20;
 
 /// A laid-out image. From here on its tree's values may change, but not their lengths.
 pub struct Arrangement {
@@ -187,9 +187,15 @@ pub(super) fn boundary(image: &Image) -> u64 {
         _ if image.verity_node().is_some() => verity::PAGE,
         (Some(ImageType::FlatDt), _) => dtb::ALIGNMENT,
         // No release moves it, and off this boundary Linux stops before it prints.
-        (Some(ImageType::KernelNoload), Some(Arch::Riscv)) if is_plain_linux => HUGE_PAGE,
+        (Some(ImageType::KernelNoload), Some(Arch::Riscv)) if is_plain_linux => huge_page(image),
         _ => TOKEN,
     }
+}
+
+/// A file that cannot be read is reported when it is copied.
+fn huge_page(image: &Image) -> u64 {
+    let head = image.data().and_then(|data| data.read(0, kernel::HEAD).ok());
+    head.and_then(|head| kernel::identify(&head)).map_or(HUGE_PAGE, |header| header.huge_page())
 }
 
 pub(super) fn largest_boundary(tree: &Tree) -> u64 {

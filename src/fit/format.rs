@@ -6,6 +6,10 @@ pub const DATA: &str = "data";
 pub const DATA_SIZE: &str = "data-size";
 pub const DATA_OFFSET: &str = "data-offset";
 pub const DATA_POSITION: &str = "data-position";
+/// An image has its data in just one of these ways.
+pub const DATA_PLACES: [&str; 3] = [DATA, DATA_OFFSET, DATA_POSITION];
+/// No signature covers these, so that the layout can change.
+pub const DATA_AND_LOCATION: [&str; 4] = [DATA, DATA_SIZE, DATA_OFFSET, DATA_POSITION];
 /// Its presence also marks the data as encrypted.
 pub const PLAIN_SIZE: &str = "data-size-unciphered";
 /// Names the image whose data this one shares.

@@ -20,8 +20,6 @@ pub struct Layout {
     pub alignment: Option<u64>,
     /// Where the first payload lies in the file.
     pub position: Option<u64>,
-    /// Free bytes at the end of the tree.
-    pub padding: u32,
 }
 
 impl Layout {
@@ -48,7 +46,7 @@ impl Layout {
         }
         let unit = unit.max(TOKEN);
         let mut algorithms = algorithms(tree);
-        let mut options = WriteOptions { padding: self.padding, ..WriteOptions::default() };
+        let mut options = WriteOptions::default();
         let (mut outside, mut length) = (Vec::new(), 0);
         if self.is_external() {
             options.alignment = unit.max(largest_boundary(tree).min(dtb::ALIGNMENT)) as u32;

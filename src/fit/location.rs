@@ -1,6 +1,6 @@
 //! The properties that say where an image's data is, when it lies outside the tree.
 
-use super::format::{DATA, DATA_OFFSET, DATA_POSITION, DATA_SIZE};
+use super::format::{DATA, DATA_AND_LOCATION, DATA_OFFSET, DATA_POSITION, DATA_SIZE};
 use crate::payload::Payload;
 use crate::tree::{NodeId, Property, Tree, Value};
 
@@ -24,7 +24,7 @@ pub(super) fn detach_location(tree: &mut Tree, image: NodeId, data: Payload) {
 fn replace_location(tree: &mut Tree, image: NodeId, values: Vec<(&str, Value)>) {
     let (mut nops, mut values) = (0, Some(values));
     for mut property in std::mem::take(&mut tree[image].properties) {
-        if [DATA, DATA_SIZE, DATA_OFFSET, DATA_POSITION].contains(&property.name.as_str()) {
+        if DATA_AND_LOCATION.contains(&property.name.as_str()) {
             nops += property.stored.map_or(0, |stored| stored.nops_before);
             let new = values
                 .take()

@@ -52,7 +52,7 @@ pub fn lower<'a>(
         path: fit.tree.file(),
         size: placement.map(|placement| placement.size),
         header_size: placement.map_or(0, |placement| placement.tree_size),
-        is_signed: fit.signatures().next().is_some(),
+        is_signed: fit.has_signature_nodes(),
         may_be_archive: false,
         plans: plans(fit, &by_node),
         parts,
@@ -106,7 +106,7 @@ fn content_for_barebox(image: Image, labels: &mut Labels, examiner: &Examiner) -
     else {
         return content(image, *labels, examiner);
     };
-    let container = match Container::sniff(&data.read(0, Container::HEAD)?) {
+    let container = match Container::of(&data)? {
         Some(container) if label != "none" && labels.kind != Some(ImageType::Ramdisk) => container,
         _ => return content(image, *labels, examiner),
     };

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::format::{DATA, DATA_OFFSET, DATA_POSITION, DATA_SIZE, IMAGES};
+use super::format::{DATA, DATA_PLACES, DATA_POSITION, DATA_SIZE, IMAGES};
 use super::location::detach_location;
 use super::{Fit, Placement};
 use crate::diagnostic::{Error, Finding, Result, Rule};
@@ -107,10 +107,7 @@ impl Built {
         let refuse = |rule, problem: String| {
             Err(self.tree.finding(rule, image, format!("image `{}` {problem}", node.name)).into())
         };
-        let places: Vec<&str> = [DATA, DATA_OFFSET, DATA_POSITION]
-            .into_iter()
-            .filter(|place| node.has(place))
-            .collect();
+        let places: Vec<&str> = DATA_PLACES.into_iter().filter(|place| node.has(place)).collect();
         let place = match places[..] {
             [] | [DATA] => return Ok(None),
             [place] => place,

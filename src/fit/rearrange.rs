@@ -42,7 +42,6 @@ impl Built {
             external: true,
             alignment: Some(alignment).filter(|&unit| unit > 4),
             position: first.fixed.then_some(base),
-            padding: 0,
         }
     }
 

@@ -179,6 +179,10 @@ impl<'a> Fit<'a> {
         of_images.chain(self.configurations.iter().flat_map(Configuration::signatures))
     }
 
+    pub fn has_signature_nodes(&self) -> bool {
+        self.signatures().next().is_some()
+    }
+
     /// The nodes that are signatures only by their names. No other method gives them.
     pub fn idle_signatures(&self) -> impl Iterator<Item = SignatureNode<'a>> + '_ {
         let images = self.images.iter().map(|image| image.id);
@@ -216,7 +220,6 @@ impl<'a> Image<'a> {
         self.node.value(DATA).map(Value::to_payload)
     }
 
-    /// The stored size.
     pub fn file(&self) -> PathBuf {
         self.tree.file()
     }
@@ -237,6 +240,7 @@ impl<'a> Image<'a> {
         unpack_dtb(&self.data().unwrap_or_default(), &self.file())
     }
 
+    /// The stored size.
     pub fn size(&self) -> u64 {
         self.node.value(DATA).map_or(0, Value::len)
     }

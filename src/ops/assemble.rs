@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use super::inputs::{files_of_checks, refuse_outputs_inside};
 use super::source::{choose_addresses, Draft};
-use super::timestamp;
 use crate::bindings::Bindings;
 use crate::boot::Target;
 use crate::check::fit::{self as rules, Subject};
@@ -12,6 +11,7 @@ use crate::content::Unpack;
 use crate::diagnostic::{Error, IoContext, Report, Result};
 use crate::fit::format::TIMESTAMP;
 use crate::fit::{Arrangement, Built, Fit, Layout};
+use crate::payload::clock;
 use crate::payload::threads;
 use crate::payload::{is_same_file, Output, Outputs, Turn};
 use crate::sign::{self, DetachedSigning, ExistingSignatures, KeySource, Keys, Plan, ToSign};
@@ -128,7 +128,7 @@ impl<'a> Assembler<'a> {
 
     /// Adds what the command line asks for to `requested`, and lays out a copy of it.
     fn lay_out(&self, requested: &mut Tree, report: &mut Report) -> Result<LaidOut<'a>> {
-        let (signing, time) = (&self.options.signing, timestamp::resolve(self.options.timestamp)?);
+        let (signing, time) = (&self.options.signing, clock::build_time(self.options.timestamp)?);
         let (mut existing, mut keys) = (ExistingSignatures::of(requested), Keys::new(signing));
         sign::add_signature_nodes(requested, signing, &mut keys)?;
         if self.new_timestamp || !requested.root().has(TIMESTAMP) {

@@ -265,7 +265,7 @@ fn members<'a>(
 }
 
 fn report_left_out(fit: &Fit, configuration: Configuration, report: &mut Report) {
-    let mut is_protected = configuration.signatures().next().is_some();
+    let mut is_protected = configuration.has_signature_node();
     for (role, image) in fit.roles(configuration) {
         is_protected |= image.signatures().next().is_some() || image.cipher().is_some();
         if !matches!(role, Role::Kernel | Role::Fdt | Role::Ramdisk) {

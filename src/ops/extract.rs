@@ -149,7 +149,7 @@ fn source(
         source: SOURCE_NAME,
         timestamp: tree.root().cell(TIMESTAMP),
         layout: built.layout(),
-        is_signed: fit.signatures().next().is_some(),
+        is_signed: fit.has_signature_nodes(),
     });
 
     // A build adds its properties first, so one that stands elsewhere must keep its place.

@@ -6,6 +6,7 @@ use crate::appended::stub_arch;
 use crate::bindings::Bindings;
 use crate::content::kernel::KernelFile;
 use crate::content::{unpack_dtb, BoardDtb, ImageType};
+use crate::diagnostic::decode;
 use crate::diagnostic::{Baseline, Error, Finding, Report, Result, Rule};
 use crate::dts::Compiler;
 use crate::payload::compress::{compress, Compression, Container};
@@ -80,10 +81,10 @@ impl DeviceTree {
         let file = unwrapped(file, path, ImageType::FlatDt, report)?;
         let bytes = unpack_dtb(&file, path)?;
         if dtb::has_magic(&bytes) || has_extension(path, &["dtb", "dtbo"]) {
-            let is_plain = Container::sniff(&file.read(0, Container::HEAD)?).is_none();
+            let is_plain = Container::of(&file)?.is_none();
             return Ok(Self::Blob(bytes, is_plain.then_some(file)));
         }
-        let is_binary = bytes.iter().take(256).any(|&byte| byte == 0);
+        let is_binary = decode(&bytes[..bytes.len().min(256)]).contains(&0);
         if is_binary && !has_extension(path, &["dts", "dtso"]) {
             let message = format!("{} is not a DTB, nor the source of one", path.display());
             return Err(Error::new(Rule::BadDtb, path, message));

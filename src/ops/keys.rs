@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{did_you_mean, listed, Advice, Error, Finding, Report, Result, Rule};
-use crate::payload::{Outputs, Payload, Turn};
+use crate::payload::{Payload, Turn};
 use crate::sign::{exposed, open_public_key, ControlDtb, KeyNode, Required, Scheme};
 
 pub struct NewKey {
@@ -59,9 +59,7 @@ pub fn change(path: &Path, changes: &Changes, report: &mut Report) -> Result<Con
         report.note(text, &[Advice::RequireAnyKey]);
     }
     report.gate()?;
-    let mut outputs = Outputs::default();
-    outputs.add(control.prepare()?);
-    outputs.commit()?;
+    control.prepare()?.commit()?;
     Ok(control)
 }
 
@@ -98,9 +96,7 @@ fn read_key(new: &NewKey) -> Result<KeyNode> {
     let public = open_public_key(&new.file)?;
     let own = Scheme::for_key(public.kind());
     let scheme = new.scheme.unwrap_or(own);
-    let refuse = |problem| {
-        Err(Error::new(Rule::UnusableKey, &new.file, format!("{} {problem}", new.file.display())))
-    };
+    let refuse = |problem| Err(Error::of_file(Rule::UnusableKey, &new.file, problem));
     if scheme.key != public.kind() {
         return refuse(format!("is an {} key, and {} was asked for", public.kind(), scheme.key));
     } else if let Err(problem) = Scheme::parse(&own.algo()) {

@@ -28,6 +28,5 @@ pub mod pack;
 pub mod scan;
 pub mod sign;
 pub mod source;
-pub mod timestamp;
 mod uboot_tree;
 pub mod verify;

@@ -60,7 +60,7 @@ pub fn any_in(
 
 /// A damaged source still counts by its name, so that the compiler says what is wrong with it.
 pub fn is_source(file: &Payload, path: &Path) -> Result<bool> {
-    let is_blob = dtb::has_magic(&file.read(0, dtb::HEADER_SIZE)?);
+    let is_blob = dtb::is_blob(file)?;
     Ok(!is_blob && (has_extension(path, &["dts", "dtso", "dtsi", "its"]) || is_text(file)?))
 }
 
@@ -126,7 +126,7 @@ fn refusal(file: &Payload, path: &Path) -> Result<Finding> {
 
 /// `None` for anything that is not built, such as a source.
 pub fn recognise(file: &Payload, path: &Path) -> Result<Option<Opened>> {
-    if !dtb::has_magic(&file.read(0, dtb::HEADER_SIZE)?) {
+    if !dtb::is_blob(file)? {
         let fallback = if is_text(file)? { None } else { Fallback::open(file, path)? };
         fallback.iter().try_for_each(appended::refuse_lookalike)?;
         return Ok(fallback.map(|fallback| Opened::Fallback(fallback.into())));

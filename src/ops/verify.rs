@@ -164,7 +164,7 @@ fn verdict(
         is_fit: true,
         images: fit.images.iter().map(of_image).collect(),
         configurations: fit.configurations.iter().map(of_configuration).collect(),
-        has_signatures: fit.signatures().next().is_some(),
+        has_signatures: fit.has_signature_nodes(),
         ..Verdict::default()
     }
 }

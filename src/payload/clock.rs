@@ -29,6 +29,11 @@ pub fn fixed(given: Option<u32>) -> Result<Option<u32>> {
     }
 }
 
+/// The time that goes into an image: the fixed one, else now.
+pub fn build_time(given: Option<u32>) -> Result<u32> {
+    Ok(fixed(given)?.unwrap_or_else(|| seconds(SystemTime::now())))
+}
+
 /// `form` is for `strftime`.
 pub fn text(seconds: u32, zone: Zone, form: &CStr) -> String {
     let mut text = [0u8; 64];

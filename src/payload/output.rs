@@ -66,6 +66,19 @@ impl Output {
         Ok(output)
     }
 
+    /// As `prepare`, for a file that is edited. Its mode is set before any secret is in it.
+    pub fn replacing(path: &Path, payload: &Payload) -> Result<Self> {
+        let output = Self::create(path, payload.len())?;
+        output.keep_owner_and_mode()?;
+        output.copy_at(0, payload)?;
+        Ok(output)
+    }
+
+    /// For a file that is alone in its run.
+    pub fn commit(self) -> Result<()> {
+        self.finish().commit()
+    }
+
     pub fn write_at(&self, offset: u64, bytes: &[u8]) -> Result<()> {
         self.file.write_all_at(bytes, offset).writing(&self.path)
     }
@@ -111,7 +124,7 @@ impl Finished {
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
     let output = Output::create(path, 0)?;
     output.write_at(0, bytes)?;
-    output.finish().commit()
+    output.commit()
 }
 
 /// Unlike `canonicalize`, this also follows a link to a file that does not exist yet. It stops at

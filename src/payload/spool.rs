@@ -29,6 +29,13 @@ impl Spool {
         Self { subject: subject.into(), buffer: Vec::new(), written: Payload::default() }
     }
 
+    /// Takes bytes out of memory.
+    pub fn of(bytes: &[u8], subject: &Path) -> Result<Payload> {
+        let mut spool = Self::new(subject);
+        spool.push(bytes)?;
+        spool.finish()
+    }
+
     pub fn push(&mut self, bytes: &[u8]) -> Result<()> {
         self.buffer.extend_from_slice(bytes);
         if self.buffer.len() >= BUFFERED {

@@ -13,12 +13,12 @@ use crate::fit::{is_fit, Built, Configuration, Fit, Image};
 use crate::payload::{Output, Payload};
 use crate::tree::{Node, NodeId, Value};
 
-const REQUIRED_MODE: &str = "required-mode";
+pub(super) const REQUIRED_MODE: &str = "required-mode";
 const CIPHER_KEY: &str = "key";
 const CIPHER_KEY_LENGTH: &str = "key-len";
 
 pub struct ControlDtb {
-    path: PathBuf,
+    pub(super) path: PathBuf,
     /// In a `u-boot.itb`, the image that holds it.
     pub image: Option<String>,
     held: HeldTree,
@@ -49,7 +49,7 @@ impl ControlDtb {
     }
 
     pub fn is_in(file: &Payload) -> Result<bool> {
-        Ok(dtb::has_magic(&file.read(0, 4)?) || dtb::offset_at_end(file)?.is_some())
+        Ok(dtb::is_blob(file)? || dtb::offset_at_end(file)?.is_some())
     }
 
     /// A `u-boot.itb` has one for each board. Never none.
@@ -57,9 +57,7 @@ impl ControlDtb {
         let read = |file: &Payload, image| {
             Ok(Self { path: path.into(), image, held: HeldTree::read(file, path)? })
         };
-        let built = dtb::has_magic(&file.read(0, 4)?)
-            .then(|| Built::read(file.clone(), path))
-            .transpose()?;
+        let built = dtb::is_blob(file)?.then(|| Built::read(file.clone(), path)).transpose()?;
         let Some(built) = built.filter(|built| is_fit(&built.tree)) else {
             return Ok(vec![read(file, None)?]);
         };
@@ -86,6 +84,10 @@ impl ControlDtb {
         self.held.tree.child(NodeId::ROOT, SIGNATURE).map(|id| &self.held.tree[id])
     }
 
+    fn key_nodes(&self) -> &[NodeId] {
+        self.signature_node().map_or(&[], Node::children)
+    }
+
     /// Whether one required configuration key is enough.
     pub fn any_key_suffices(&self) -> bool {
         self.signature_node().is_some_and(|node| node.string(REQUIRED_MODE) == Some("any"))
@@ -93,7 +95,7 @@ impl ControlDtb {
 
     /// The keys that U-Boot can use. One that it cannot does no harm, unless the board needs it.
     pub fn keys(&self) -> Result<Vec<KeyNode>> {
-        let nodes = self.signature_node().map_or(&[][..], Node::children);
+        let nodes = self.key_nodes();
         let (mut keys, mut unusable) = (Vec::new(), Vec::new());
         for &id in nodes {
             match KeyNode::read(&self.held.tree[id]) {
@@ -119,11 +121,7 @@ impl ControlDtb {
     }
 
     pub fn required_nodes(&self) -> BTreeSet<String> {
-        let nodes = self
-            .signature_node()
-            .into_iter()
-            .flat_map(Node::children)
-            .map(|&id| &self.held.tree[id]);
+        let nodes = self.key_nodes().iter().map(|&id| &self.held.tree[id]);
         nodes
             .filter(|node| Required::of(node).is_some())
             .map(|node| node.name.to_string())
@@ -132,57 +130,10 @@ impl ControlDtb {
 
     /// Why the first key node is of no use.
     pub fn first_flaw(&self) -> Option<String> {
-        let node = &self.held.tree[*self.signature_node()?.children().first()?];
+        let node = &self.held.tree[*self.key_nodes().first()?];
         KeyNode::read(node)
             .err()
             .map(|problem| format!("U-Boot cannot use `{}`: {problem}", node.name))
-    }
-
-    /// The first demand that an image's signatures, going by their hints, do not meet.
-    pub fn unmet_demand(&self, fit: &Fit) -> Option<Finding> {
-        let keys = match self.keys() {
-            Ok(keys) => keys,
-            Err(error) => {
-                let message = error.findings().first()?.message();
-                return Some(Finding::new(Rule::BoardWouldRefuse, message).in_file(&self.path));
-            }
-        };
-        fit.configurations.iter().find_map(|&configuration| {
-            if let Some(key) = self.lacking_key(configuration, &keys) {
-                let demand =
-                    format!("a signature by `{key}` on configuration `{}`", configuration.name);
-                let help = format!(
-                    "sign with that key too, or set `{REQUIRED_MODE} = \"any\";` in the DTB's /{SIGNATURE}, as `mkfit key` can"
-                );
-                return Some(self.refusal(fit, configuration.id, &demand).about(key).help(help));
-            }
-            let image = lacking_image(fit, configuration, &keys)?;
-            let demand = format!("a signature on image `{}`", image.name);
-            Some(self.refusal(fit, image.id, &demand).help("give every image a signature node"))
-        })
-    }
-
-    /// The name of a key that must sign this configuration, and has not.
-    fn lacking_key<'k>(
-        &self,
-        configuration: Configuration,
-        keys: &'k [KeyNode],
-    ) -> Option<&'k str> {
-        let has_signed = |key: &&KeyNode| {
-            configuration.signatures().any(|signature| {
-                signature.is_signed() && signature.key_name_hint() == Some(key.name.as_str())
-            })
-        };
-        let mut required = keys.iter().filter(|key| key.required == Some(Required::Configurations));
-        if self.any_key_suffices() && required.clone().any(|key| has_signed(&key)) {
-            return None;
-        }
-        required.find(|key| !has_signed(key)).map(|key| key.name.as_str())
-    }
-
-    fn refusal(&self, fit: &Fit, node: NodeId, demand: &str) -> Finding {
-        let message = format!("{} now requires {demand}, and there is none", self.path.display());
-        fit.tree.finding(Rule::BoardWouldRefuse, node, message)
     }
 
     pub fn add_key(&mut self, key: &KeyNode, report: &mut Report) {
@@ -195,7 +146,7 @@ impl ControlDtb {
 
     /// Every key's node, also one that U-Boot cannot use, with the reason.
     pub fn entries(&self) -> Vec<KeyEntry> {
-        let nodes = self.signature_node().map_or(&[][..], Node::children).iter();
+        let nodes = self.key_nodes().iter();
         let entry = |&id: &NodeId| {
             let node = &self.held.tree[id];
             KeyEntry {
@@ -258,11 +209,7 @@ impl ControlDtb {
     }
 
     pub fn prepare(&self) -> Result<Output> {
-        let file = self.held.to_payload()?;
-        let output = Output::create(&self.path, file.len())?;
-        output.keep_owner_and_mode()?;
-        output.copy_at(0, &file)?;
-        Ok(output)
+        Output::replacing(&self.path, &self.held.to_payload()?)
     }
 }
 
@@ -275,18 +222,4 @@ fn given_to_u_boot<'a>(fit: &Fit<'a>) -> Vec<Image<'a>> {
     };
     let mut seen = BTreeSet::new();
     fit.configurations.iter().filter_map(of_configuration).filter(|it| seen.insert(it.id)).collect()
-}
-
-/// One of this configuration's images that must have a signature of its own, and has none.
-fn lacking_image<'a>(
-    fit: &Fit<'a>,
-    configuration: Configuration<'a>,
-    keys: &[KeyNode],
-) -> Option<Image<'a>> {
-    if !keys.iter().any(|key| key.required == Some(Required::Images)) {
-        return None;
-    }
-    let is_signed =
-        |image: &Image| image.signatures().any(|it| it.is_signed() && it.key_name_hint().is_some());
-    fit.images_of(configuration).into_iter().find(|image| !is_signed(image))
 }

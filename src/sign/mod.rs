@@ -10,6 +10,7 @@
 //! take the bytes that a configuration's signature covers from `region`.
 
 mod control;
+mod demands;
 pub mod detached;
 mod encrypt;
 mod existing;

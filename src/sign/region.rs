@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::dtb::Encoder;
-use crate::fit::format::{CIPHER, DATA, DATA_OFFSET, DATA_POSITION, DATA_SIZE, DM_VERITY, HASH};
+use crate::fit::format::{CIPHER, DATA_AND_LOCATION, DM_VERITY, HASH};
 use crate::fit::{Configuration, Fit};
 use crate::tree::{NodeId, Tree};
 
@@ -107,8 +107,7 @@ impl<'a> Regions<'a> {
         if listed {
             for property in &node.properties {
                 Encoder::nops_before(&property.stored, &mut builder.region.tokens);
-                if ![DATA, DATA_SIZE, DATA_OFFSET, DATA_POSITION].contains(&property.name.as_str())
-                {
+                if !DATA_AND_LOCATION.contains(&property.name.as_str()) {
                     self.encoder.property(property, &mut builder.region.tokens, |out| {
                         out.extend_from_slice(property.value.bytes())
                     });

@@ -82,15 +82,14 @@ pub fn add_signature_nodes(tree: &mut Tree, options: &Options, keys: &mut Keys) 
         return Ok(());
     }
     if targets.is_empty() {
-        if options.signs() && fit.signatures().next().is_none() {
+        if options.signs() && !fit.has_signature_nodes() {
             let message =
                 "a key was given, but there is no signature node and no configuration to sign";
             return Err(Error::new(Rule::MissingKey, &tree.file(), message));
         }
         return Ok(());
     }
-    let name = options.key_name.clone().map_or_else(|| only_key(keys, options, tree), Ok)?;
-    let algo = options.algorithm.clone().map_or_else(|| algo_of_key(keys, &name, tree), Ok)?;
+    let (name, algo) = new_key(tree, options, keys)?;
     for target in targets {
         add_node(tree, target, &algo, &name);
     }
@@ -109,7 +108,7 @@ fn lacking_a_node(fit: &Fit, options: &Options) -> Result<Vec<NodeId>> {
             targets.retain(|target| (are_named || !signs_images) && !target.signatures().any(asks));
         }
         None if are_named => targets.retain(|target| !target.has_signature_node()),
-        None if options.signs() && fit.signatures().next().is_none() => {}
+        None if options.signs() && !fit.has_signature_nodes() => {}
         None => targets.clear(),
     }
     Ok(targets.iter().map(|target| target.id).collect())
@@ -122,8 +121,7 @@ fn drop_keys(tree: &mut Tree, options: &Options, keys: &mut Keys) -> Result<()> 
         dropped.into_iter().for_each(|node| tree.detach(node));
         return Ok(());
     }
-    let name = options.key_name.clone().map_or_else(|| only_key(keys, options, tree), Ok)?;
-    let algo = options.algorithm.clone().map_or_else(|| algo_of_key(keys, &name, tree), Ok)?;
+    let (name, algo) = new_key(tree, options, keys)?;
     for node in dropped {
         let siblings = tree[SignatureNode::new(tree, node).owner].children().iter();
         let mut others = siblings.filter(|&&it| it != node && tree[it].name.starts_with(SIGNATURE));
@@ -157,6 +155,13 @@ fn nodes_of_dropped_keys(tree: &Tree, options: &Options) -> Result<Vec<NodeId>> 
     let is_dropped =
         |it: &SignatureNode| options.dropped_keys.iter().any(|name| name == it.key_name());
     among_chosen(&fit, options, fit.signatures().filter(is_dropped))
+}
+
+/// The name and the algorithm for a new signature node.
+fn new_key(tree: &Tree, options: &Options, keys: &mut Keys) -> Result<(String, String)> {
+    let name = options.key_name.clone().map_or_else(|| only_key(keys, options, tree), Ok)?;
+    let algo = options.algorithm.clone().map_or_else(|| algo_of_key(keys, &name, tree), Ok)?;
+    Ok((name, algo))
 }
 
 fn only_key(keys: &Keys, options: &Options, tree: &Tree) -> Result<String> {

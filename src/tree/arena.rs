@@ -114,9 +114,14 @@ impl Tree {
         names.try_fold(NodeId::ROOT, |node, name| self.child(node, name))
     }
 
+    /// A node, its parent, and so on up to the root.
+    pub fn lineage(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        std::iter::successors(Some(node), |&node| self[node].parent)
+    }
+
     pub fn path(&self, node: NodeId) -> String {
-        let lineage = std::iter::successors(Some(node), |&node| self[node].parent);
-        let mut names: Vec<&str> = lineage.map(|node| self[node].name.as_str()).collect();
+        let mut names: Vec<&str> =
+            self.lineage(node).map(|node| self[node].name.as_str()).collect();
         names.pop();
         names.reverse();
         format!("/{}", names.join("/"))

@@ -99,9 +99,7 @@ fn kernel_labels(header: &Header) -> Labels {
 /// mkimage says gzip when it is told nothing, so a lone DTB's label is not held against it.
 fn dtb_labels(header: &Header, stored: &Payload) -> Result<Labels> {
     let mut labels = plain_labels(header, ImageType::FlatDt);
-    if let (Some(ImageType::FlatDt), Some(container)) =
-        (header.kind(), Container::sniff(&stored.read(0, Container::HEAD)?))
-    {
+    if let (Some(ImageType::FlatDt), Some(container)) = (header.kind(), Container::of(stored)?) {
         labels.compression = container.compression().or(labels.compression);
     }
     Ok(labels)

@@ -217,3 +217,14 @@ fn mkimages_images_are_edited_and_its_signatures_stay_good() {
         scratch.shell("fdtget out.dtb /chosen bootargs").says("quiet");
     }
 }
+
+#[test]
+fn the_timestamp_reaches_the_preprocessor() {
+    let scratch = made_up("");
+    scratch.write("dated.dts", scratch.text("alpha.dts") + "/ { built = __DATE__; };");
+    scratch.mkfit("build image.its").ok();
+    scratch.mkfit("edit image.itb --timestamp 86400 --replace fdt-a=dated.dts").ok();
+    let image = scratch.read("image.itb");
+    let dtb = property(&image, "/images/fdt-a", "data").unwrap();
+    assert_eq!(property(dtb, "/", "built").unwrap(), b"Jan  2 1970\0");
+}

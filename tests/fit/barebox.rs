@@ -90,3 +90,31 @@ fn pack_makes_what_barebox_takes() {
     let legacy_magic = &scratch.read("Image-legacy.lz4")[..4];
     assert!(pack("Image --compress lz4")["/images/kernel:data"].starts_with(legacy_magic));
 }
+
+#[test]
+fn a_dtb_in_a_format_that_only_barebox_reads_is_checked_too() {
+    let scratch = Scratch::with_payloads();
+    scratch.write("odd.dts", scratch.text("alpha.dts") + "/ { cpus { #size-cells = <7>; }; };");
+    let findings = ["none", "lz4"].map(|compression| {
+        let pack = "pack --kernel Image --dtb odd.dts --loader barebox -o image.itb --compress";
+        scratch.mkfit(&format!("{pack} {compression}")).ok();
+        let check = scratch.mkfit("check image.itb --loader barebox --format json").json();
+        check["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["rule"].clone())
+            .collect::<Vec<_>>()
+    });
+    assert!(!findings[0].is_empty() && findings[0] == findings[1], "{findings:?}");
+}
+
+#[test]
+fn u_boots_limit_on_an_unpacked_dtb_is_not_bareboxs() {
+    let scratch = Scratch::with_payloads();
+    scratch.mkfit("compile alpha.dts -p 1048576 -o padded.dtb").ok();
+    let pack =
+        "pack --kernel Image --load 0x40400000 --dtb padded.dtb --compress gzip -o image.itb";
+    scratch.mkfit(&format!("{pack} --loader barebox")).clean();
+    scratch.mkfit("verify image.itb").refuses("bad-compressed-data");
+}

@@ -90,8 +90,22 @@ fn no_command_writes_over_its_baseline() {
     let scratch = Scratch::with_payloads();
     let known = r#"{"version":1,"findings":[]}"#;
     scratch.write("known.json", known);
-    for command in ["overlay alpha.dtb rtc.dtbo", "decompile alpha.dtb", "compile alpha.dts"] {
+    let edit = "edit alpha.dtb --delete /model";
+    for command in ["overlay alpha.dtb rtc.dtbo", "decompile alpha.dtb", "compile alpha.dts", edit]
+    {
         scratch.mkfit(&format!("{command} -o known.json --baseline known.json")).refuses("io");
         assert_eq!(scratch.text("known.json"), known);
     }
+}
+
+#[test]
+fn a_run_that_fails_records_nothing() {
+    let scratch = Scratch::with_payloads();
+    scratch.mkfit("verify absent.itb --baseline known.json").refuses("io");
+    assert!(!scratch.path("known.json").exists());
+    scratch.mkfit("pack --kernel Image -o image.itb --baseline known.json").ok();
+    let known = scratch.text("known.json");
+    assert!(known.contains("missing-dtb"), "{known}");
+    scratch.mkfit("verify absent.itb --baseline known.json --update-baseline").refuses("io");
+    assert_eq!(scratch.text("known.json"), known);
 }

@@ -147,3 +147,17 @@ fn the_dtb_and_a_kernel_are_judged_too() {
     pack("--load 0x40400000 --dtb-load 0x48000000 --initramfs initramfs.cpio.gz")
         .warns("uboot-lacks");
 }
+
+#[test]
+fn an_overlay_that_spl_leaves_out_is_reported_once() {
+    let scratch = Scratch::with_payloads();
+    uboot_config(&scratch, "2025.01", BOARD);
+    let parts = "--kernel Image --load 0x40400000 --dtb alpha.dtb --dtb-load 0x48000000";
+    scratch.mkfit(&format!("pack {parts} --overlay rtc.dtbo -o image.itb")).ok();
+    let run = scratch.mkfit("verify image.itb --loader spl --uboot-config .config");
+    assert_eq!(
+        run.stderr.matches("without CONFIG_SPL_LOAD_FIT_APPLY_OVERLAY").count(),
+        1,
+        "{run:?}"
+    );
+}

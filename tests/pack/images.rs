@@ -220,3 +220,20 @@ fn the_emitted_source_builds_the_same_image() {
     }
     assert!(scratch.text("sources/image.its").contains(r#"/incbin/("../Image.gz")"#));
 }
+
+#[test]
+fn a_32_bit_riscv_kernel_lies_on_its_larger_boundary() {
+    let (scratch, mut kernel) = (Scratch::with_payloads(), riscv_image(&[0x6f]));
+    kernel[8..16].copy_from_slice(&0x40_0000u64.to_le_bytes());
+    scratch.write("riscv32", &kernel);
+    pack(&scratch, "--kernel riscv32").ok().says("a multiple of 4 MiB").omits("unaligned-noload");
+    assert_eq!(crate::support::its::find(&scratch.read("out.itb"), &kernel), 4 << 20);
+}
+
+#[test]
+fn a_source_in_utf_16_may_have_any_name() {
+    let scratch = Scratch::with_payloads();
+    let text = format!("\u{feff}{}", scratch.text("alpha.dts"));
+    scratch.write("board.txt", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    pack(&scratch, "--kernel Image --dtb board.txt").clean();
+}

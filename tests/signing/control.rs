@@ -113,3 +113,12 @@ fn a_run_never_waits_for_itself_or_for_its_recipes_lock() {
     assert_eq!(unsafe { libc::flock(std::os::fd::AsRawFd::as_raw_fd(&recipe), libc::LOCK_EX) }, 0);
     scratch.shell("timeout 60 mkfit sign image.itb -k keys -K control.dtb").clean();
 }
+
+#[test]
+fn a_key_whose_name_no_node_can_have_is_refused() {
+    let scratch = with_keys(&usual());
+    let control = scratch.read("control.dtb");
+    let build = "build image.its --key keys/dev.key --key-name a/b -K control.dtb";
+    scratch.mkfit(build).exits(2).says("--key-name");
+    assert_eq!(scratch.read("control.dtb"), control);
+}

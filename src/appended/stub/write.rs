@@ -4,11 +4,11 @@ use super::layout::{Layout, Span, CODE, PAGE};
 use super::{arm64, powerpc, riscv};
 use crate::appended::format::{put, unknown_memory_size, InnerInitramfs, MAX_FILE};
 use crate::content::kernel::Flat;
+use crate::content::kernel::HUGE_PAGE;
 use crate::content::{Arch, BoardDtb};
 use crate::diagnostic::{size, Error, Result, Rule};
 use crate::payload::Payload;
 
-const HUGE_PAGE: u64 = 2 << 20;
 const PLACE_ANYWHERE: u64 = 1 << 3;
 
 /// Takes the kernel out of a stub file, so that a new DTB replaces the old.
@@ -70,13 +70,11 @@ fn place_kernel(kernel: &Flat, arch: Arch) -> Result<Layout> {
     if memory > MAX_FILE {
         return Err(too_large(kernel));
     }
+    let huge_page = kernel.header.map_or(HUGE_PAGE, |header| header.huge_page());
     let (offset, dtb_alignment, room_for_code) = match arch {
         Arch::Powerpc => (powerpc::KERNEL, powerpc::ROOM, powerpc::ROOM),
-        // RISC-V maps and protects its image in huge pages, which are twice the size in 32 bits.
-        Arch::Riscv if text_offset(kernel) == Some(2 * HUGE_PAGE) => {
-            (2 * HUGE_PAGE, 2 * HUGE_PAGE, 0)
-        }
-        Arch::Riscv => (HUGE_PAGE, HUGE_PAGE, 0),
+        // RISC-V maps and protects its image in huge pages.
+        Arch::Riscv => (huge_page, huge_page, 0),
         _ => (HUGE_PAGE, PAGE, 0),
     };
     Ok(Layout {

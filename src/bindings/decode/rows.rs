@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::value::{Decoded, Numbers};
 use crate::bindings::kind::{Kind, Shape, Typing};
+use crate::tree::links::names_gpios;
 use crate::tree::{Node, NodeId, Tree};
 
 /// What an overlay has in place of a phandle from its base.
@@ -197,8 +198,4 @@ fn refers_to_base(name: &str, typing: &Typing, numbers: Numbers) -> bool {
     let holds_phandles =
         typing.kinds.contains(&Kind::PhandleArray) || matches!(name, "interrupt-map" | "iommu-map");
     holds_phandles && (0..numbers.len()).any(|at| numbers.cell(at) == Some(UNRESOLVED))
-}
-
-fn names_gpios(name: &str) -> bool {
-    matches!(name.rsplit('-').next(), Some("gpio" | "gpios")) && !name.ends_with(",nr-gpios")
 }

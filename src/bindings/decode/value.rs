@@ -1,6 +1,7 @@
 //! A property's bytes, read by its type.
 
 use crate::bindings::kind::{Extent, Kind, Rank, Shape, Typing, Width};
+use crate::tree::big_endian;
 
 #[derive(Debug)]
 pub enum Decoded<'t> {
@@ -43,7 +44,7 @@ impl Numbers<'_> {
 
     pub fn get(self, index: usize) -> i128 {
         let bytes = self.slice(index, index + 1).bytes;
-        let number = bytes.iter().fold(0, |number, &byte| number << 8 | u64::from(byte));
+        let number = big_endian(bytes);
         let is_negative = self.width.signed && bytes[0] >= 0x80;
         i128::from(number) - if is_negative { 1 << (8 * bytes.len()) } else { 0 }
     }

@@ -3,6 +3,7 @@
 use super::kernel::clear_bss;
 use super::record::Action;
 use super::Walk;
+use crate::boot::Loader;
 use crate::boot::{FileFormat, Part, Role};
 use crate::diagnostic::{Advice, Rule};
 use crate::payload::compress::Container;
@@ -64,15 +65,14 @@ fn check_form<'a>(walk: &mut Walk<'a>, part: &'a Part<'a>) {
         )
         .help("embed the data");
     }
-    let problem = match part.content.container {
-        _ if part.has_cipher => "is encrypted, and barebox does not decrypt",
-        Some(Container::Lzma) if part.packing().is_some() => {
-            "is lzma, which barebox does not unpack"
+    let container = part.packing().and(part.content.container);
+    let problem = match container.filter(|&container| !Loader::Barebox.reads(container)) {
+        _ if part.has_cipher => "is encrypted, and barebox does not decrypt".into(),
+        Some(Container::Lz4) => {
+            "is an lz4 frame, and barebox unpacks only lz4's legacy format".into()
         }
-        Some(Container::Lz4) if part.packing().is_some() => {
-            "is an lz4 frame, and barebox unpacks only lz4's legacy format"
-        }
-        _ => return,
+        Some(container) => format!("is {}, which barebox does not unpack", container.name()),
+        None => return,
     };
     walk.fault(Rule::BareboxLacks, part, "compression", problem);
 }

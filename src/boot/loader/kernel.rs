@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::record::{span, Action, SOMEWHERE};
 use super::Walk;
 use crate::boot::address::kernel_alignment;
+use crate::boot::address::WINDOW;
 use crate::boot::zimage::assumed_ram;
 use crate::boot::{Loader, Method, Part, Role};
 use crate::content::kernel::Format;
@@ -93,7 +94,7 @@ pub fn check_entry<'a>(walk: &mut Walk<'a>, role: Role, part: &'a Part<'a>) {
         // It starts in its setup code.
         Some(Arch::X86 | Arch::X86_64) => return,
         // MIPS names one byte by several addresses.
-        Some(Arch::Mips | Arch::Mips64) => entry.wrapping_sub(start) & 0x1fff_ffff,
+        Some(Arch::Mips | Arch::Mips64) => entry.wrapping_sub(start) & WINDOW,
         _ => entry.wrapping_sub(start),
     };
     let starts_at_first_byte = part.content.format().is_some_and(Format::runs_anywhere);

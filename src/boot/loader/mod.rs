@@ -18,7 +18,7 @@ mod walk;
 pub use kernel::memory_size;
 pub use record::{span, Action, Fault, Held, Step};
 pub use scenario::Scenario;
-pub use u_boot::own_memory_size;
+pub use u_boot::{own_memory_size, UNPACK_RATIO};
 pub use walk::{Boot, Walk};
 
 use super::Loader;

@@ -45,7 +45,9 @@ impl Scenario {
 
 /// To a 64-bit U-Boot, 0xffffffff is only a limit.
 fn is_all_ones(limit: Option<u64>, plan: &BootPlan) -> bool {
-    let arch = plan.first(Role::Kernel).and_then(|kernel| kernel.labels.arch);
-    let is_64_bit = matches!(arch, Some(Arch::Arm64 | Arch::Riscv | Arch::X86_64 | Arch::Mips64));
+    let is_64_bit = plan.first(Role::Kernel).is_some_and(|kernel| {
+        matches!(kernel.labels.arch, Some(Arch::Arm64 | Arch::Riscv | Arch::X86_64 | Arch::Mips64))
+            && !kernel.content.kernel().is_some_and(|header| header.is_riscv32())
+    });
     limit == Some(u64::MAX) || limit == Some(u32::MAX.into()) && !is_64_bit
 }

@@ -10,7 +10,6 @@ use crate::content::kernel::Format;
 use crate::content::{Arch, ImageType, Kind, Os};
 use crate::diagnostic::{Advice, Rule};
 use crate::dtb;
-use crate::payload::compress::Compression;
 
 /// What SPL adds to the DTB, about the images that it has loaded.
 const DTB_GROWTH: u64 = 8 << 10;
@@ -114,11 +113,11 @@ fn check_form<'a>(walk: &mut Walk<'a>, part: &'a Part<'a>) {
 fn check_packing<'a>(walk: &mut Walk<'a>, part: &'a Part<'a>) {
     let lacks = match part.packing() {
         _ if is_full(walk) == Some(true) => return,
-        Some(Compression::Gzip | Compression::Lzma) | None if !part.has_cipher => return,
-        Some(compression) if !part.has_cipher => {
+        _ if part.has_cipher => "is encrypted, and SPL does not decrypt".into(),
+        Some(compression) if !Loader::Spl.has_compression(compression) => {
             format!("has compression `{}`, and SPL unpacks only gzip and lzma", compression.name())
         }
-        _ => "is encrypted, and SPL does not decrypt".into(),
+        _ => return,
     };
     let is_certain = is_full(walk).is_some();
     walk.fault(Rule::UbootLacks, part, "compression", lacks)

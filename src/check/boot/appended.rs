@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Subject;
+use crate::boot::address::WINDOW;
 use crate::boot::{zimage, Appended, BootPlan, FileFormat, Method, Origin, Part, Role};
 use crate::check::findings::Findings;
 use crate::content::kernel::MipsOpening;
@@ -251,7 +252,7 @@ pub fn mips_starts_elsewhere(subject: &Subject, found: &mut Findings) {
 /// MIPS names one byte by several addresses.
 fn starts_at_first_byte(kernel: &Part) -> bool {
     let load = kernel.address().unwrap_or(0);
-    kernel.labels.entry.is_none_or(|entry| (entry ^ load) & 0x1fff_ffff == 0)
+    kernel.labels.entry.is_none_or(|entry| (entry ^ load) & WINDOW == 0)
 }
 
 fn lacks_mips_entry(plan: &BootPlan, kernel: &Part) -> bool {

@@ -2,6 +2,7 @@
 
 use super::Subject;
 use crate::boot::{Behaviour, FileFormat, Origin, Part, Role};
+use crate::boot::{BootPlan, Loader};
 use crate::check::features::Features;
 use crate::check::findings::Findings;
 use crate::content::{Arch, ImageType};
@@ -68,10 +69,10 @@ pub fn uboot_lacks(subject: &Subject, found: &mut Findings) {
     }];
     lacking.push(other_processor(subject, &features));
     for part in file.parts() {
-        let Some(name) = part.packing().map(|compression| compression.name()) else { continue };
-        if !features.has_option_for(name) {
+        let Some(compression) = part.packing().filter(|&it| features.has_option_for(it)) else {
             continue;
-        }
+        };
+        let name = compression.name();
         lacking.push(features.need(
             &name.to_uppercase(),
             &part.origin,
@@ -79,9 +80,10 @@ pub fn uboot_lacks(subject: &Subject, found: &mut Findings) {
             &format!("{name} compression"),
         ));
     }
-    for plan in
-        file.plans.iter().filter(|plan| plan.has_kernel && plan.in_role(Role::Fdt).count() > 1)
-    {
+    // SPL goes on without the overlay, as its walk says.
+    let is_spl = subject.target.loader == Some(Loader::Spl);
+    let has_overlay = |plan: &&BootPlan| plan.has_kernel && plan.in_role(Role::Fdt).count() > 1;
+    for plan in file.plans.iter().filter(has_overlay).filter(|_| !is_spl) {
         lacking.push(features.need("OF_LIBFDT_OVERLAY", &plan.origin, "fdt", "overlay support"));
     }
     lacking.into_iter().flatten().for_each(|finding| found.add(finding));

@@ -7,6 +7,7 @@
 
 mod addresses;
 mod appended;
+mod boards;
 mod initramfs;
 mod limits;
 mod overlays;
@@ -18,7 +19,8 @@ mod scripts;
 mod subject;
 mod walks;
 
-pub use overlays::{first_board, judge_boards, overlaid_boards};
+pub use boards::{first_board, judge_boards};
+pub use overlays::overlaid_boards;
 pub use post_processing::post_processes;
 pub use subject::{Recompile, Subject};
 pub use walks::overlaid_boot;
@@ -82,7 +84,7 @@ pub fn run(subject: &Subject, report: &mut Report) -> Result<()> {
     }
     walks::report_unchecked_ram(subject, &boards, report);
     report_unchecked(subject, report);
-    overlays::validate(subject, report)
+    boards::validate(subject, report)
 }
 
 /// What holds for all findings about this kind of file.

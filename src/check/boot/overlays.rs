@@ -1,78 +1,26 @@
-//! Overlays, and the tree that Linux gets once they are applied.
+//! Overlays that do not apply, or that the loader cannot use.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::boards::{apply, load, stacks, Applied, Stack};
 use super::walks::Boards;
 use super::Subject;
-use crate::boot::{Behaviour, BootPlan, Origin, Part, Role};
+use crate::boot::{Behaviour, Part, Role};
 use crate::check::findings::Findings;
 use crate::content::Board;
-use crate::diagnostic::progress::Task;
-use crate::diagnostic::{Advice, Finding, Report, Result, Rule};
+use crate::diagnostic::{Advice, Finding, Result, Rule};
 use crate::payload::threads;
 use crate::tree::overlay::Overlaid;
-use crate::tree::{Node, Tree};
+use crate::tree::Node;
 
 /// With more boards than this, an overlay that stands alone is not tried on each.
 const MOST_BASES: usize = 64;
 /// Each overlay that does not plainly fit takes time in the size of its base.
 const MOST_MISFITS: usize = 32;
 const IN_HEAP: Behaviour = Behaviour::AppliesOverlaysInHeap;
-
-/// A list of sound DTBs, and the plans that have it.
-struct Stack<'a> {
-    dtbs: Vec<&'a Part<'a>>,
-    plans: Vec<&'a BootPlan<'a>>,
-}
-
-/// Each distinct list once.
-fn stacks<'a>(subject: &Subject<'a>) -> Vec<Stack<'a>> {
-    let (mut stacks, mut places) = (Vec::new(), HashMap::new());
-    for plan in &subject.file.plans {
-        let dtbs: Vec<&Part> = plan.in_role(Role::Fdt).collect();
-        if dtbs.is_empty() || dtbs.iter().any(|dtb| dtb.content.board().is_none()) {
-            continue;
-        }
-        let names: Vec<&str> = dtbs.iter().map(|dtb| dtb.name.as_str()).collect();
-        let place = *places.entry((names, plan.has_kernel)).or_insert(stacks.len());
-        if place == stacks.len() {
-            stacks.push(Stack { dtbs, plans: Vec::new() });
-        }
-        stacks[place].plans.push(plan);
-    }
-    stacks
-}
-
-/// The tree that Linux gets, or the overlay that fails and why.
-enum Applied<'a> {
-    Whole(Box<Tree>),
-    Fails(&'a Part<'a>, Box<Finding>),
-    Unreadable,
-}
-
-fn load(subject: &Subject, part: &Part) -> Result<Option<Tree>> {
-    let recompiled = match (subject.recompile, &part.origin) {
-        (Some(recompile), &Origin::Node(_, node)) => recompile(node),
-        _ => None,
-    };
-    recompiled.map_or_else(|| part.device_tree(), |tree| Ok(Some(tree)))
-}
-
-fn apply<'a>(subject: &Subject, dtbs: &[&'a Part<'a>]) -> Result<Applied<'a>> {
-    let Some(mut tree) = load(subject, dtbs[0])? else { return Ok(Applied::Unreadable) };
-    let mut overlaid = Overlaid::new(&mut tree);
-    for &part in &dtbs[1..] {
-        let Some(addition) = load(subject, part)? else { return Ok(Applied::Unreadable) };
-        if let Err(mut error) = overlaid.apply(&addition) {
-            return Ok(Applied::Fails(part, error.findings.remove(0).into()));
-        }
-    }
-    drop(overlaid);
-    Ok(Applied::Whole(tree.into()))
-}
 
 /// Those `candidates` whose overlays plainly fit a base and leave its memory alone. Applying each to
 /// a copy of the base would take quadratic time.
@@ -231,46 +179,6 @@ fn fits_no_base(subject: &Subject, stack: &Stack, bases: &[&Stack]) -> Result<Op
         });
     }
     Ok(first)
-}
-
-/// Validates the tree of each plan, overlays applied, against the bindings.
-pub fn validate(subject: &Subject, report: &mut Report) -> Result<()> {
-    let Some(bindings) = subject.bindings else { return Ok(()) };
-    judge_boards(subject, report, |tree, report| bindings.validate(tree, report))
-}
-
-/// The tree that the first plan gives to Linux; none if it has no DTB, or one that cannot be read.
-pub fn first_board(subject: &Subject) -> Result<Option<Tree>> {
-    let Some(stack) = stacks(subject).into_iter().next() else { return Ok(None) };
-    match apply(subject, &stack.dtbs)? {
-        Applied::Whole(tree) => Ok(Some(*tree)),
-        Applied::Fails(_, cause) => Err((*cause).into()),
-        Applied::Unreadable => Ok(None),
-    }
-}
-
-/// Calls `judge` on the tree of each plan, overlays applied. `overlay_fails` reports the others.
-pub fn judge_boards(
-    subject: &Subject,
-    report: &mut Report,
-    judge: impl Fn(&Tree, &mut Report) + Sync,
-) -> Result<()> {
-    let mut stacks = stacks(subject);
-    stacks.retain(|stack| !stack.dtbs[0].is_overlay());
-    let task = Task::start("validating", stacks.len() as u64);
-    let validate = |stack: &Stack| {
-        let mut own = report.fork();
-        if let Applied::Whole(tree) = apply(subject, &stack.dtbs)? {
-            judge(&tree, &mut own);
-        }
-        task.advance(1);
-        Ok(own)
-    };
-    let reports: Vec<_> = threads::spread(&stacks).map(validate).collect::<Result<_>>()?;
-    for (own, stack) in reports.into_iter().zip(&stacks) {
-        report.merge(own, stack.plans[0].name);
-    }
-    Ok(())
 }
 
 /// An overlay in a configuration of its own is for `bootm ADDRESS#board#overlay`.

@@ -1,6 +1,7 @@
 //! Payloads that are not what their labels say.
 
 use super::{scripts, Subject};
+use crate::boot::loader::UNPACK_RATIO;
 use crate::boot::{BootFile, FileFormat, Part, Role};
 use crate::check::findings::Findings;
 use crate::content::kernel::Format;
@@ -8,8 +9,6 @@ use crate::content::{Arch, ImageType, Kind, Os};
 use crate::diagnostic::{size, Finding, Rule};
 use crate::payload::compress::{Container, Flaw};
 
-/// `bootm` gives anything but a kernel this many times its packed size to unpack into.
-const UNPACK_RATIO: u64 = 20;
 const LARGEST_ARM64_DTB: u64 = 2 << 20;
 const OTHER_FILE: &str = "check which file was given for it";
 
@@ -94,7 +93,8 @@ pub fn bad_compressed_data(subject: &Subject, found: &mut Findings) {
     for part in subject.file.parts() {
         let finding = |problem: String| part.finding(Rule::BadCompressedData, "data", problem);
         let container = part.content.container.map_or("", Container::name);
-        let in_small_buffer = part.bootm_loads_as(Role::Fdt) || part.bootm_loads_as(Role::Loadable);
+        let in_small_buffer = subject.target.uses_bootm()
+            && (part.bootm_loads_as(Role::Fdt) || part.bootm_loads_as(Role::Loadable));
         let (stored, unpacked) = (part.stored.len(), part.loaded_size());
         match &part.content.flaw {
             Some(Flaw::TooLarge) => found.add(finding("unpacks to 2 GiB or more".into())),

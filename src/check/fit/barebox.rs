@@ -40,7 +40,7 @@ pub fn barebox_lacks(context: &mut Context) {
     for configuration in context.configurations() {
         configuration.signatures().for_each(|signature| check_scheme(context, signature));
         check_idle_nodes(context, configuration);
-        if configuration.signatures().next().is_some() {
+        if configuration.has_signature_node() {
             check_signed_properties(context, configuration);
         }
     }

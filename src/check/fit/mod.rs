@@ -11,6 +11,8 @@ mod labels;
 mod properties;
 mod references;
 mod selection;
+mod sign_images;
+mod signatures;
 mod spelling;
 mod uboot;
 mod verity;
@@ -56,9 +58,9 @@ static CHECKS: &[(Rule, Check)] = &[
     (Rule::MissingHash, integrity::missing_hash),
     (Rule::WeakHash, integrity::weak_hash),
     (Rule::BadVerity, verity::bad_verity),
-    (Rule::SignImagesIncomplete, integrity::sign_images_incomplete),
-    (Rule::PartlySigned, integrity::partly_signed),
-    (Rule::SignatureLimits, integrity::signature_limits),
+    (Rule::SignImagesIncomplete, sign_images::sign_images_incomplete),
+    (Rule::PartlySigned, signatures::partly_signed),
+    (Rule::SignatureLimits, signatures::signature_limits),
 ];
 
 pub fn run(subject: &Subject, report: &mut Report) -> Result<()> {

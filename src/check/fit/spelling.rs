@@ -173,7 +173,7 @@ fn report_unknown_word(context: &mut Context, image: Image, property: &str, name
 pub fn unit_address(context: &mut Context) {
     let tree = context.tree;
     let supports_signatures = context.target.has("FIT_SIGNATURE");
-    let signed = context.subject.verifies_signatures || context.fit.signatures().next().is_some();
+    let signed = context.subject.verifies_signatures || context.fit.has_signature_nodes();
     if !signed && supports_signatures == Some(false) {
         return;
     }

@@ -57,7 +57,7 @@ fn interrupts(checker: &mut Checker, node: NodeId, property: &Property) {
 /// The nearest controller or `interrupt-parent`, going up. Its absence is reported.
 fn controller(checker: &mut Checker, device: NodeId) -> Option<NodeId> {
     let tree = checker.tree;
-    for node in std::iter::successors(Some(device), |&node| tree[node].parent()) {
+    for node in tree.lineage(device) {
         if node != device && checker.facts(node).provides_interrupts {
             return Some(node);
         }

@@ -10,6 +10,7 @@ mod buses;
 mod checker;
 mod graph;
 mod interrupts;
+mod lists;
 mod names;
 mod providers;
 mod shapes;

@@ -1,53 +1,10 @@
 //! Lists such as `clocks`: a provider's phandle, then as many cells as the provider asks for.
 
+use super::lists::kind_of;
 use super::Checker;
 use crate::diagnostic::{counted, Rule};
 use crate::tree::links::names_gpios;
 use crate::tree::{is_phandle, NodeId, Property};
-
-struct Kind {
-    /// The provider's property that counts the cells.
-    count: &'static str,
-    list_rule: Rule,
-    count_rule: Rule,
-}
-
-macro_rules! kinds {
-    ($($list:literal, $count:literal: $list_rule:ident, $count_rule:ident;)*) => {
-        static KINDS: &[Kind] = &[$(Kind { count: $count, list_rule: Rule::$list_rule, count_rule: Rule::$count_rule },)*];
-
-        fn kind_of(list: &str) -> Option<&'static Kind> {
-            let count = match list {
-                $($list => $count,)*
-                _ => return None,
-            };
-            KINDS.iter().find(|kind| kind.count == count)
-        }
-    };
-}
-
-kinds! {
-    "clocks", "#clock-cells": ClocksProperty, ClocksIsCell;
-    "cooling-device", "#cooling-cells": CoolingDeviceProperty, CoolingDeviceIsCell;
-    "dmas", "#dma-cells": DmasProperty, DmasIsCell;
-    "hwlocks", "#hwlock-cells": HwlocksProperty, HwlocksIsCell;
-    "interrupts-extended", "#interrupt-cells": InterruptsExtendedProperty, InterruptsExtendedIsCell;
-    "io-channels", "#io-channel-cells": IoChannelsProperty, IoChannelsIsCell;
-    "iommus", "#iommu-cells": IommusProperty, IommusIsCell;
-    "mboxes", "#mbox-cells": MboxesProperty, MboxesIsCell;
-    "msi-parent", "#msi-cells": MsiParentProperty, MsiParentIsCell;
-    "mux-controls", "#mux-control-cells": MuxControlsProperty, MuxControlsIsCell;
-    "phys", "#phy-cells": PhysProperty, PhysIsCell;
-    "power-domains", "#power-domain-cells": PowerDomainsProperty, PowerDomainsIsCell;
-    "pwms", "#pwm-cells": PwmsProperty, PwmsIsCell;
-    "resets", "#reset-cells": ResetsProperty, ResetsIsCell;
-    "sound-dai", "#sound-dai-cells": SoundDaiProperty, SoundDaiIsCell;
-    "thermal-sensors", "#thermal-sensor-cells": ThermalSensorsProperty, ThermalSensorsIsCell;
-}
-
-pub fn rule_for_count(name: &str) -> Option<Rule> {
-    KINDS.iter().find(|kind| kind.count == name).map(|kind| kind.count_rule)
-}
 
 pub fn check(checker: &mut Checker) {
     for &node in checker.nodes {

@@ -1,6 +1,6 @@
 //! Standard properties whose values have a fixed shape.
 
-use super::{providers, Checker};
+use super::{lists, Checker};
 use crate::diagnostic::Rule;
 use crate::tree::{NodeId, Property};
 
@@ -41,7 +41,7 @@ fn count(checker: &mut Checker, node: NodeId, property: &Property) {
     let rule = match property.name.as_str() {
         "#address-cells" => Some(Rule::AddressCellsIsCell),
         "#size-cells" => Some(Rule::SizeCellsIsCell),
-        name => providers::rule_for_count(name),
+        name => lists::rule_for_count(name),
     };
     if let Some(rule) = rule {
         checker.flag_property(rule, node, property, "is not one cell");

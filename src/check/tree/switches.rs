@@ -1,5 +1,6 @@
 //! How turning one of dtc's checks off affects the others.
 
+use super::lists;
 use crate::diagnostic::{Level, Policy, Rule};
 
 /// Each rule, and one that it builds on.
@@ -37,22 +38,6 @@ static FOUNDATIONS: &[(Rule, Rule)] = &[
     (Rule::GraphEndpoint, Rule::GraphNodes),
     (Rule::GraphChildAddress, Rule::GraphPort),
     (Rule::GraphChildAddress, Rule::GraphEndpoint),
-    (Rule::ClocksProperty, Rule::ClocksIsCell),
-    (Rule::CoolingDeviceProperty, Rule::CoolingDeviceIsCell),
-    (Rule::DmasProperty, Rule::DmasIsCell),
-    (Rule::HwlocksProperty, Rule::HwlocksIsCell),
-    (Rule::InterruptsExtendedProperty, Rule::InterruptsExtendedIsCell),
-    (Rule::IoChannelsProperty, Rule::IoChannelsIsCell),
-    (Rule::IommusProperty, Rule::IommusIsCell),
-    (Rule::MboxesProperty, Rule::MboxesIsCell),
-    (Rule::MsiParentProperty, Rule::MsiParentIsCell),
-    (Rule::MuxControlsProperty, Rule::MuxControlsIsCell),
-    (Rule::PhysProperty, Rule::PhysIsCell),
-    (Rule::PowerDomainsProperty, Rule::PowerDomainsIsCell),
-    (Rule::PwmsProperty, Rule::PwmsIsCell),
-    (Rule::ResetsProperty, Rule::ResetsIsCell),
-    (Rule::SoundDaiProperty, Rule::SoundDaiIsCell),
-    (Rule::ThermalSensorsProperty, Rule::ThermalSensorsIsCell),
 ];
 
 /// As with dtc, turning a rule off takes along those that build on it, unless a later switch
@@ -67,6 +52,6 @@ pub fn is_wanted(rule: Rule, policy: &Policy) -> bool {
 }
 
 fn builds_on(rule: Rule, other: Rule) -> bool {
-    let mut foundations = FOUNDATIONS.iter().filter(|(upper, _)| *upper == rule);
-    foundations.any(|&(_, lower)| lower == other || builds_on(lower, other))
+    let listed = FOUNDATIONS.iter().filter(|(upper, _)| *upper == rule).map(|&(_, lower)| lower);
+    listed.chain(lists::foundation_of(rule)).any(|lower| lower == other || builds_on(lower, other))
 }

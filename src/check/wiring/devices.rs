@@ -93,7 +93,7 @@ impl<'t> Devices<'t> {
     /// From its parent to the root.
     pub fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> + 't {
         let tree = self.tree;
-        std::iter::successors(tree[node].parent(), |&node| tree[node].parent())
+        tree.lineage(node).skip(1)
     }
 
     pub fn is_enabled(&self, node: NodeId) -> bool {

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use super::call::{lacking, text, Call};
 use super::getopt::{Parsed, Spec};
 use crate::diagnostic::{Error, Result, Rule};
-use crate::payload::{Outputs, Turn};
+use crate::payload::Turn;
 use crate::sign::{public_key_in_folder, ControlDtb, KeyNode, Required, Scheme};
 
 const USAGE: &str = "Usage: fdt_add_pubkey [-a ALGO] [-k KEYDIR] [-n NAME] [-r conf|image] DTB";
@@ -47,7 +47,5 @@ fn add(flags: &Parsed, call: &mut Call) -> Result<()> {
     let mut control = ControlDtb::open(dtb.as_ref())?;
     let key = KeyNode { name: name.into(), public, algo: Some(scheme.algo()), required };
     control.add_key(&key, &mut call.report);
-    let mut outputs = Outputs::default();
-    outputs.add(control.prepare()?);
-    outputs.commit()
+    control.prepare()?.commit()
 }

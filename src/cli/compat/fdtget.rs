@@ -14,6 +14,7 @@ use crate::cli::terminal;
 use crate::diagnostic::{printable, Error, Result};
 use crate::dtb;
 use crate::payload::Payload;
+use crate::tree::big_endian;
 
 const USAGE: &str = "Usage: fdtget [-t TYPE] [-d DEFAULT] FILE [NODE PROPERTY]...
        fdtget -p|-l [-d DEFAULT] FILE [NODE]...
@@ -115,8 +116,7 @@ fn show(
         }
         _ => {
             for (index, number) in bytes.chunks(width).enumerate() {
-                let number =
-                    number.iter().fold(0u32, |number, &byte| number << 8 | u32::from(byte));
+                let number = big_endian(number) as u32;
                 if index > 0 {
                     out.push(b' ');
                 }

@@ -13,7 +13,7 @@ use crate::cli::terminal;
 use crate::diagnostic::{printable, Error, Result, Rule};
 use crate::dtb::{self, ImageTree, WriteOptions};
 use crate::fit::format::{DATA_OFFSET, DATA_POSITION};
-use crate::payload::{Output, Outputs, Payload, Turn};
+use crate::payload::{Output, Payload, Turn};
 use crate::tree::{NodeId, Origin, Tree, MAX_DEPTH};
 
 const USAGE: &str = "Usage: fdtput [-p] [-v] [-t TYPE] FILE NODE PROPERTY [VALUE]...
@@ -81,11 +81,7 @@ fn read(file: &Path) -> Result<Tree> {
 }
 
 fn replace(file: &Path, blob: &[u8]) -> Result<()> {
-    let output = Output::prepare(file, &blob.into())?;
-    output.keep_owner_and_mode()?;
-    let mut outputs = Outputs::default();
-    outputs.add(output);
-    outputs.commit()
+    Output::replacing(file, &blob.into())?.commit()
 }
 
 fn text(word: &OsString) -> Result<&str> {
@@ -143,7 +139,7 @@ fn existing(tree: &Tree, path: &str) -> Result<NodeId, String> {
 
 /// libfdt puts a new node before its siblings.
 fn add_first(tree: &mut Tree, parent: NodeId, name: &str) -> Result<NodeId, String> {
-    if std::iter::successors(Some(parent), |&node| tree[node].parent()).count() > MAX_DEPTH {
+    if tree.lineage(parent).count() > MAX_DEPTH {
         return Err(complaint(name, &format!("more than {MAX_DEPTH} levels of nodes")));
     }
     let node = tree.add_child(parent, name, Origin::default());

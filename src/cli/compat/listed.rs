@@ -25,7 +25,7 @@ impl Listed {
             require_legacy(kind)?;
         }
         let file = Payload::open(path)?;
-        let listed = if dtb::has_magic(&file.read(0, dtb::HEADER_SIZE)?) {
+        let listed = if dtb::is_blob(&file)? {
             Self::Fit(Built::read(file, path)?.into())
         } else if let Some(image) = uimage::Image::read(&file, path)? {
             let mut sums = Report::default();

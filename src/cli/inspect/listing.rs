@@ -1,16 +1,18 @@
 //! A FIT as tables: a line for each image and each configuration, so that `grep` finds a board.
 
 use crate::cli::table::Table;
-use crate::diagnostic::{counted, printable, size, utc};
+use crate::diagnostic::{counted, printable, size};
 use crate::ops::inspect::fit::{Choice, Description, HashInfo, ImageInfo, SignatureInfo};
 use crate::ops::inspect::unknown::UnknownProperty;
+use crate::payload::clock::{self, Zone};
 
 /// Up to this many images, their hashes are also shown in full.
 const FEW_IMAGES: usize = 12;
 const SHORT_HASH: usize = 8;
 
 pub fn whole(fit: &Description) -> String {
-    let time = fit.timestamp.map(|time| format!(", built {}", utc(time))).unwrap_or_default();
+    let time = fit.timestamp.map(|time| clock::text(time, Zone::Utc, c", built %F %T UTC"));
+    let time = time.unwrap_or_default();
     let heading = format!(
         "{}\nFIT, {}, {} data, {}, {}{time}\n",
         printable(fit.description.as_deref().unwrap_or("(no description)")),

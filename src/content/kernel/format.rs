@@ -2,6 +2,9 @@
 
 use crate::content::{Arch, Processor};
 
+/// What an Image is aligned to, on arm64 and 64-bit RISC-V.
+pub const HUGE_PAGE: u64 = 2 << 20;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     ZImage,
@@ -55,6 +58,19 @@ impl Kernel {
             _ => None,
         };
         Some(Processor { arch: self.arch?, bits })
+    }
+
+    pub fn is_riscv32(&self) -> bool {
+        self.processor() == Some(Processor { arch: Arch::Riscv, bits: Some(32) })
+    }
+
+    /// The boundary that an Image must lie on. Huge pages are twice the size in 32 bits.
+    pub fn huge_page(&self) -> u64 {
+        if self.is_riscv32() {
+            2 * HUGE_PAGE
+        } else {
+            HUGE_PAGE
+        }
     }
 
     pub(super) fn new(format: Format, arch: Option<Arch>) -> Self {

@@ -20,7 +20,7 @@ pub use config::{embedded_config, Config};
 pub use elf::{elf_arch, Elf};
 pub use elf_tables::Section;
 pub use file::{Flat, KernelFile};
-pub use format::{Format, Kernel};
+pub use format::{Format, Kernel, HUGE_PAGE};
 pub use header::{bzimage_layout, identify, zboot_contents, HEAD};
 pub use mips::{MipsOpening, MIPS_HEAD};
 pub use version::version;

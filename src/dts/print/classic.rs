@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::{check_length, check_name};
 use crate::diagnostic::Result;
 use crate::dts::spelling::{Mark, Piece, PropertySpelling, Spelling};
+use crate::tree::big_endian;
 use crate::tree::{Name, NodeId, Origin, Property, Tree};
 
 /// With `annotate`, each entry says where it was written.
@@ -98,7 +99,7 @@ impl Printer<'_> {
         let (bytes, tree) = (property.value.bytes(), self.tree);
         let is_text = |byte: &u8| matches!(byte, 0 | 7..=13 | b' '..=b'~');
         let ends = bytes.iter().filter(|&&byte| byte == 0).count();
-        let mut lineage = std::iter::successors(Some(node), |&node| tree[node].parent());
+        let mut lineage = tree.lineage(node);
         let table = lineage.find(|&node| tree.from_source && tree.is_fixup_table(node));
         let (piece, starts): (_, Vec<usize>) = match table {
             Some(table) if tree[table].name == "__local_fixups__" => {
@@ -180,7 +181,7 @@ fn brackets(piece: Piece) -> (&'static str, &'static str) {
 
 fn numbers(bytes: &[u8], width: usize, out: &mut String) {
     for (index, number) in bytes.chunks(width).enumerate() {
-        let number = number.iter().fold(0u64, |number, &byte| number << 8 | u64::from(byte));
+        let number = big_endian(number);
         out.extend([if index > 0 { " " } else { "" }, if width > 1 { "0x" } else { "" }]);
         let _ = write!(out, "{number:02x}");
     }

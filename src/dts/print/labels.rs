@@ -165,7 +165,7 @@ fn path_reference(index: &Index, node: NodeId) -> Option<String> {
 fn stem(index: &Index, node: NodeId) -> String {
     let tree = index.tree;
     let mut names = Vec::new();
-    for node in std::iter::successors(Some(node), |&node| tree[node].parent()).take(5) {
+    for node in tree.lineage(node).take(5) {
         match tree[node].base_name() {
             "ports" | "" => continue,
             _ => names.insert(0, tree[node].name.as_str()),

@@ -18,6 +18,7 @@ use payloads::Editor;
 pub use request::{Change, Request};
 
 use super::assemble::{rework, ImageOptions, Rework};
+use super::inputs::files_of_checks;
 use super::open::{self, Opened};
 use super::source::Draft;
 use crate::diagnostic::{Error, Report, Result, Rule};
@@ -50,7 +51,7 @@ pub fn run(request: &Request, options: &ImageOptions, report: &mut Report) -> Re
 }
 
 fn refusal(path: &Path, problem: &str) -> Error {
-    Error::new(Rule::Unsupported, path, format!("{} {problem}", path.display()))
+    Error::of_file(Rule::Unsupported, path, problem)
 }
 
 fn edit_dtb(
@@ -78,12 +79,11 @@ fn edit_dtb(
     properties::change_board(&mut held.tree, &changes, &compiler, &mut inputs, report)?;
     report.gate()?;
     let bytes = held.to_payload()?;
-    let output = Output::prepare(&request.output, &bytes)?;
-    if is_same_file(path, &request.output) {
-        output.keep_owner_and_mode()?;
-    }
+    let prepare =
+        if is_same_file(path, &request.output) { Output::replacing } else { Output::prepare };
     let mut outputs = Outputs::made_from(inputs);
-    outputs.add(output);
+    outputs.add_inputs(files_of_checks(None, report));
+    outputs.add(prepare(&request.output, &bytes)?);
     outputs.commit()?;
     Ok(Edited { size: bytes.len(), signatures: 0 })
 }

@@ -116,8 +116,7 @@ impl<'a> Editor<'a> {
 
 /// `data` in the compression that the image has. Linux unpacks a ramdisk, so that stays as it comes.
 fn packed_like(image: Image, data: Payload, file: &Path) -> Result<Payload> {
-    let sniff = |data: &Payload| Ok::<_, Error>(Container::sniff(&data.read(0, Container::HEAD)?));
-    let (given, old) = (sniff(&data)?, sniff(&image.data().unwrap_or_default())?);
+    let (given, old) = (Container::of(&data)?, Container::of(&image.data().unwrap_or_default())?);
     let is_plain = image.word("compression").is_none_or(|word| word == "none");
     // Encrypted data does not show its container.
     let is_as_labelled =

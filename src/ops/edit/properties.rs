@@ -8,7 +8,7 @@ use crate::check;
 use crate::content::BoardDtb;
 use crate::diagnostic::{nearest, Advice, Error, Finding, Report, Result};
 use crate::dts::{self, Compiler};
-use crate::fit::format::{DATA, DATA_OFFSET, DATA_POSITION, DATA_SIZE};
+use crate::fit::format::DATA_AND_LOCATION;
 use crate::ops::inputs::DeviceTree;
 use crate::tree::{Found, LabelPaths, NodeId, Place, Tree, Value};
 
@@ -57,7 +57,7 @@ pub(super) fn change_fit(tree: &mut Tree, change: &Change, report: &mut Report) 
     };
     let last = place.to_string();
     let last = last.rsplit('/').next().unwrap_or_default();
-    if last == DATA || [DATA_OFFSET, DATA_POSITION, DATA_SIZE].contains(&last) {
+    if DATA_AND_LOCATION.contains(&last) {
         return Err(place
             .refusal(tree, "that is where a payload lies")
             .advise(Advice::ReplacePayload)

@@ -60,7 +60,7 @@ pub fn board(request: &Request, report: &mut Report) -> Result<Tree> {
 }
 
 fn no_board(file: &Path, problem: &str) -> Error {
-    Error::new(Rule::WrongFormat, file, format!("{} {problem}", file.display()))
+    Error::of_file(Rule::WrongFormat, file, problem)
 }
 
 fn read(request: &Request, report: &mut Report) -> Result<Tree> {

@@ -10,7 +10,7 @@ use crate::dtb;
 use crate::dts::Compiler;
 use crate::ops::inputs::{has_extension, DeviceTree};
 use crate::payload::digest::Algorithm;
-use crate::payload::{Payload, Spool};
+use crate::payload::Spool;
 use crate::tree::{overlay, Node, Tree, Value};
 
 pub(super) struct DtbFile {
@@ -64,7 +64,7 @@ pub(super) fn read(
     if let (DeviceTree::Blob(bytes, file), false) = (&given, is_changed) {
         let keep = |name: &[u8]| name.starts_with(b"fragment") || name.ends_with(b"fixups__");
         let root = dtb::parse_root(bytes, keep).map_err(|error| error.about(path, Rule::BadDtb))?;
-        let stored = file.clone().map_or_else(|| spooled(bytes, path), Ok)?;
+        let stored = file.clone().map_or_else(|| Spool::of(bytes, path), Ok)?;
         return Ok(DtbFile::new(&root, bytes, ImageData::new(stored, path), inputs));
     }
     let mut is_as_compiled =
@@ -79,14 +79,8 @@ pub(super) fn read(
     }
     let bytes = board.to_bytes()?;
     let recipe = is_as_compiled.then_some(Recipe::Compile);
-    let data = ImageData { recipe, ..ImageData::new(spooled(&bytes, path)?, path) };
+    let data = ImageData { recipe, ..ImageData::new(Spool::of(&bytes, path)?, path) };
     Ok(DtbFile::new(board.tree(), &bytes, data, inputs))
-}
-
-fn spooled(bytes: &[u8], path: &Path) -> Result<Payload> {
-    let mut spool = Spool::new(path);
-    spool.push(bytes)?;
-    spool.finish()
 }
 
 impl DtbFile {

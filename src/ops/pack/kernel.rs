@@ -5,8 +5,10 @@ use super::loader;
 use super::request::{Linux, Load, Request};
 use crate::appended;
 use crate::boot::{Loader, Target};
+use crate::content::kernel::Kernel as Header;
 use crate::content::kernel::{bzimage_layout, Flat, Format, KernelFile, HEAD};
 use crate::content::Arch;
+use crate::diagnostic::size;
 use crate::diagnostic::{Advice, Error, Report, Result, Rule};
 use crate::ops::inputs;
 use crate::payload::compress::{unpack, Compression, Container};
@@ -41,7 +43,7 @@ pub(super) fn read(
     let (own, entry_offset) = file.labelled_addresses.unzip();
     if can_stay_packed(&file, request, target, linux.load.is_some() || own.is_some())? {
         (kernel.load, kernel.entry) =
-            addresses(linux, target, own, entry_offset.unwrap_or(0), file.format(), report)?;
+            addresses(linux, target, own, entry_offset.unwrap_or(0), file.header, report)?;
         return Ok(kernel);
     }
     let mut flat = file.flatten(arch)?;
@@ -57,7 +59,7 @@ pub(super) fn read(
         _ => {}
     }
     (kernel.load, kernel.entry) =
-        addresses(linux, target, flat.address, flat.entry_offset, flat.format(), report)?;
+        addresses(linux, target, flat.address, flat.entry_offset, flat.header, report)?;
     let chosen =
         request.compression.or_else(|| own_choice(&file, target, kernel.load.is_some(), report));
     if chosen.is_some() || flat.elf.is_some() || flat.bytes.len() != length {
@@ -130,10 +132,10 @@ fn addresses(
     target: &Target,
     own: Option<u64>,
     entry_offset: u64,
-    format: Option<Format>,
+    header: Option<Header>,
     report: &mut Report,
 ) -> Result<(Option<Load>, Option<u64>)> {
-    let runs_anywhere = format.is_some_and(Format::runs_anywhere) && entry_offset == 0;
+    let runs_anywhere = header.is_some_and(|it| it.format.runs_anywhere()) && entry_offset == 0;
     let fixed = match linux.load {
         Some(Load::At(load)) => Some(load),
         Some(Load::Auto) if runs_anywhere => return Ok((Some(Load::Auto), None)),
@@ -151,9 +153,13 @@ fn addresses(
         );
         return Err(Error::unmet(problem, &[Advice::GiveLoad]));
     }
-    if format == Some(Format::RiscvImage) && target.uses_bootm() {
+    if let Some(header) = header.filter(|it| it.format == Format::RiscvImage && target.uses_bootm())
+    {
+        let unit = size(header.huge_page());
         report.note(
-            "this RISC-V kernel runs where it lies, so load the image at a multiple of 2 MiB",
+            format!(
+                "this RISC-V kernel runs where it lies, so load the image at a multiple of {unit}"
+            ),
             &[],
         );
     }

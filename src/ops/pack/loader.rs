@@ -6,7 +6,7 @@ use crate::payload::compress::{Compression, Container};
 /// Whether it may unpack a kernel that is stored so.
 pub(super) fn unpacks(target: &Target, container: Container, has_address: bool) -> bool {
     if target.is_barebox() {
-        return !matches!(container, Container::Lzma | Container::Lz4);
+        return Loader::Barebox.reads(container);
     }
     container.compression().is_some_and(|compression| has_compression(target, compression))
         && (has_address || target.may_have(Behaviour::UnpacksNoload))
@@ -15,9 +15,9 @@ pub(super) fn unpacks(target: &Target, container: Container, has_address: bool) 
 fn has_compression(target: &Target, compression: Compression) -> bool {
     let option = compression.name().to_uppercase();
     match target.loader {
-        Some(Loader::Barebox) => !matches!(compression, Compression::Lzma),
+        Some(Loader::Barebox) => Loader::Barebox.has_compression(compression),
         Some(Loader::Spl) => {
-            matches!(compression, Compression::Gzip | Compression::Lzma)
+            Loader::Spl.has_compression(compression)
                 && target.has(&format!("SPL_{option}")) != Some(false)
         }
         _ => target.has(&option) != Some(false),

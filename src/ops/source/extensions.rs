@@ -164,10 +164,8 @@ impl DataMaker<'_> {
 
     fn dtb(&mut self, compiled: Compiled, report: &mut Report) -> Result<Payload> {
         check::tree::run(&compiled.tree, report);
-        let mut spool = Spool::new(&self.tree.file());
-        spool.push(&dtb::write(&compiled.tree, &WriteOptions::default())?)?;
         self.reading.files = compiled.dependencies;
-        spool.finish()
+        Spool::of(&dtb::write(&compiled.tree, &WriteOptions::default())?, &self.tree.file())
     }
 
     fn initramfs(&mut self, report: &mut Report) -> Result<Payload> {

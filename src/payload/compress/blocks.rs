@@ -32,12 +32,10 @@ pub(super) fn encode<T: Send>(
         let (history, bytes) = bytes.split_at(history);
         let (packed, extra) =
             encode(Block { history, bytes, is_last: index + 1 == count }).reading(subject)?;
-        let mut spool = Spool::new(subject);
-        spool.push(&packed)?;
         if let Some(task) = &task {
             task.advance(1);
         }
-        Ok((spool.finish()?, extra))
+        Ok((Spool::of(&packed, subject)?, extra))
     };
     threads::want(count);
     (0..count).into_par_iter().with_max_len(1).map(encode_one).collect()

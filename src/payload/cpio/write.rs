@@ -1,6 +1,6 @@
 //! Archives a folder. Only names, contents, links and modes reach the bytes: no owner or time does.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::os::unix::ffi::OsStrExt;
@@ -21,6 +21,9 @@ struct Entry {
     content: Content,
     /// What the names of one hard-linked file share.
     identity: Option<(u64, u64)>,
+    inode: u32,
+    /// How many links lead to it.
+    names: u32,
 }
 
 #[derive(Default)]
@@ -47,42 +50,50 @@ pub fn archive(folder: &Path, inputs: &mut Vec<PathBuf>) -> Result<Payload> {
         let message = "a file named TRAILER!!! would end the archive";
         return Err(Error::new(Rule::Unsupported, folder, message));
     }
-    refuse_too_large(&entries, folder)?;
     add_console(&mut entries);
-    // For each file with several names: its number, how many it has, and the last.
-    let mut links: HashMap<(u64, u64), (usize, u32, usize)> = HashMap::new();
-    for (index, entry) in entries.values().enumerate() {
-        if let Some(identity) = entry.identity {
-            let (_, count, last) = links.entry(identity).or_insert((index, 0, index));
-            (*count, *last) = (*count + 1, index);
-        }
-    }
+    number(&mut entries);
+    refuse_too_large(&entries, folder)?;
     let task = Task::start("archiving", entries.len() as u64);
     let mut spool = Spool::new(folder);
-    for (index, (name, entry)) in entries.iter().enumerate() {
-        let alone = (index, if entry.mode & TYPE_BITS == FOLDER { 2 } else { 1 }, index);
-        let (first, count, last) = entry.identity.map_or(alone, |identity| links[&identity]);
+    for (name, entry) in &entries {
         let data = match &entry.content {
-            Content::File(path, _) if index == last => Payload::open(path)?,
+            Content::File(path, _) => Payload::open(path)?,
             Content::Link(target) => target.as_os_str().as_bytes().into(),
-            _ => Payload::default(),
+            Content::None => Payload::default(),
         };
-        write_entry(&mut spool, name, entry, (first as u32 + 1, count), &data)?;
+        write_entry(&mut spool, name, entry, &data)?;
         task.advance(1);
     }
-    write_entry(&mut spool, TRAILER, &Entry::default(), (0, 1), &Payload::default())?;
+    let trailer = Entry { names: 1, ..Entry::default() };
+    write_entry(&mut spool, TRAILER, &trailer, &Payload::default())?;
     spool.finish()
+}
+
+/// The names of one hard-linked file get the same inode, and only the last keeps its data.
+fn number(entries: &mut Entries) {
+    let mut links: HashMap<(u64, u64), Vec<u32>> = HashMap::new();
+    for (place, entry) in (1..).zip(entries.values()) {
+        if let Some(identity) = entry.identity {
+            links.entry(identity).or_default().push(place);
+        }
+    }
+    for (place, entry) in (1..).zip(entries.values_mut()) {
+        let alone = [place];
+        let places = entry.identity.map_or(&alone[..], |identity| &links[&identity]);
+        entry.inode = places[0];
+        entry.names = if entry.mode & TYPE_BITS == FOLDER { 2 } else { places.len() as u32 };
+        if places.last() != Some(&place) {
+            entry.content = Content::None;
+        }
+    }
 }
 
 /// Before the files are copied, which might fill the disk.
 fn refuse_too_large(entries: &Entries, folder: &Path) -> Result<()> {
-    let (mut total, mut counted) = (0u64, HashSet::new());
-    for entry in entries.values() {
-        let Content::File(_, length) = entry.content else { continue };
-        if entry.identity.is_none_or(|identity| counted.insert(identity)) {
-            total = total.saturating_add(length);
-        }
-    }
+    let total = entries.values().fold(0u64, |total, entry| match entry.content {
+        Content::File(_, length) => total.saturating_add(length),
+        _ => total,
+    });
     if total > MAX_LOADABLE {
         let (name, size) = (folder.display(), size(total));
         let message = format!("{name} holds {size}, and an initramfs must be below 2 GiB");
@@ -139,16 +150,10 @@ fn add_console(entries: &mut Entries) {
     }
 }
 
-fn write_entry(
-    spool: &mut Spool,
-    name: &[u8],
-    entry: &Entry,
-    (inode, names): (u32, u32),
-    data: &Payload,
-) -> Result<()> {
-    let (major, minor) = entry.device;
+fn write_entry(spool: &mut Spool, name: &[u8], entry: &Entry, data: &Payload) -> Result<()> {
+    let Entry { inode, mode, names, device: (major, minor), .. } = *entry;
     let (size, name_size) = (data.len() as u32, name.len() as u32 + 1);
-    let fields = [inode, entry.mode, 0, 0, names, 0, size, 0, 0, major, minor, name_size, 0];
+    let fields = [inode, mode, 0, 0, names, 0, size, 0, 0, major, minor, name_size, 0];
     let fields = hex::encode_upper(fields.map(u32::to_be_bytes).as_flattened());
     let mut header = [MAGIC, fields.as_bytes(), name, &[0]].concat();
     header.resize(header.len().next_multiple_of(4), 0);

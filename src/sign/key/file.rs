@@ -16,7 +16,7 @@ use crate::sign::options::Prompt;
 const PASSPHRASE_VARIABLES: [&str; 2] = ["MKFIT_PASSPHRASE", "MKIMAGE_SIGN_PASSWORD"];
 
 pub fn unusable(path: &Path, problem: &str) -> Error {
-    Error::new(Rule::UnusableKey, path, format!("{} {problem}", path.display()))
+    Error::of_file(Rule::UnusableKey, path, problem)
 }
 
 pub fn open_public_key(path: &Path) -> Result<PublicKey> {

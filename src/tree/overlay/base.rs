@@ -166,7 +166,7 @@ impl<'t> Base<'t> {
         if let Some(child) = self.child(parent, name) {
             return Ok(child);
         }
-        let depth = std::iter::successors(Some(parent), |&node| self.tree[node].parent()).count();
+        let depth = self.tree.lineage(parent).count();
         if depth > MAX_DEPTH || self.tree.node_count() >= MAX_NODES {
             return Err(self.past_limit(format!("{MAX_DEPTH} levels or {MAX_NODES} nodes")));
         }

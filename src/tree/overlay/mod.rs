@@ -69,7 +69,7 @@ impl<'t> Overlaid<'t> {
             targets.get(fragment)?;
         }
         let tree = &*self.0.tree;
-        let with_ancestors = |node| std::iter::successors(Some(node), |&it| tree[it].parent());
+        let with_ancestors = |node| tree.lineage(node);
         Some(targets.into_values().flat_map(with_ancestors).map(|node| &tree[node]).collect())
     }
 }

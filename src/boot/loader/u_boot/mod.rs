@@ -8,6 +8,7 @@ mod linux;
 mod others;
 mod own_memory;
 
+pub use others::UNPACK_RATIO;
 pub use own_memory::own_memory_size;
 
 use super::record::Action;

@@ -9,8 +9,8 @@ use crate::boot::{Behaviour, FileFormat, Part, Role};
 use crate::diagnostic::{size, Advice, Rule};
 use crate::dtb;
 
-/// What has no address is unpacked into this many times its size of malloc's memory.
-const UNPACK_RATIO: u64 = 20;
+/// `bootm` gives anything but a kernel this many times its packed size to unpack into.
+pub const UNPACK_RATIO: u64 = 20;
 /// Hardly any board gives malloc more.
 const LARGE_HEAP: u64 = 32 << 20;
 

@@ -14,7 +14,7 @@ use crate::cli::compat::{dtc, listing};
 use crate::cli::terminal;
 use crate::diagnostic::{Error, IoContext, Level, Policy, Report, Result, Rule};
 use crate::dts;
-use crate::fit::format::{DATA, DATA_OFFSET, DATA_POSITION};
+use crate::fit::format::{DATA, DATA_PLACES};
 use crate::fit::{Built, Fit, Layout};
 use crate::ops::assemble::{assemble, rework, ImageOptions, Rework};
 use crate::ops::open;
@@ -64,7 +64,7 @@ pub fn make(flags: &Parsed, label: &Label, image: &Path, call: &mut Call) -> Res
 fn layout(flags: &Parsed) -> Result<Layout> {
     let external = flags.has('E');
     let number = |letter| hex(flags, letter).map(|it| it.filter(|&number| external && number > 0));
-    Ok(Layout { external, alignment: number('B')?, position: number('p')?, padding: 0 })
+    Ok(Layout { external, alignment: number('B')?, position: number('p')? })
 }
 
 fn draft(
@@ -134,7 +134,7 @@ fn prepare(
         refuse(NodeId::ROOT, "there is no /images node".into());
     }
     for image in &fit.images {
-        if ![DATA, DATA_OFFSET, DATA_POSITION].iter().any(|place| image.node.has(place)) {
+        if !DATA_PLACES.iter().any(|place| image.node.has(place)) {
             refuse(image.id, format!("image `{}` has no `{DATA}`", image.name));
         }
     }

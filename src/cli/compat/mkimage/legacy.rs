@@ -66,9 +66,7 @@ fn read(path: &Path, flags: &Parsed) -> Result<Payload> {
         terminal::remark(&format!("Adding Image {}", printable(&path.to_string_lossy())));
     }
     let data = Payload::open(path)?;
-    let refuse = |problem: &str| {
-        Err(Error::new(Rule::Malformed, path, format!("{} {problem}", path.display())))
-    };
+    let refuse = |problem: &str| Err(Error::of_file(Rule::Malformed, path, problem));
     if data.is_empty() {
         refuse("is empty")
     } else if !flags.has('x') {

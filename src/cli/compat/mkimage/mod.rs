@@ -24,7 +24,7 @@ use super::names::{self, named};
 use crate::cli::terminal;
 use crate::content::{Arch, ImageType, Os};
 use crate::diagnostic::{Error, Result};
-use crate::ops::timestamp;
+use crate::payload::clock;
 use crate::payload::compress::Compression;
 use crate::uimage::{self, Label};
 use numbers::cell;
@@ -122,7 +122,7 @@ fn label(flags: &Parsed) -> Result<Label> {
     let header = if flags.has('x') { uimage::HEADER_SIZE as u32 } else { 0 };
     Ok(Label {
         magic: cell(flags, 'M')?.unwrap_or(uimage::MAGIC),
-        time: timestamp::resolve(None)?,
+        time: clock::build_time(None)?,
         load,
         entry: cell(flags, 'e')?.unwrap_or(load.wrapping_add(header)),
         os: named(flags, 'O', Os::parse)?.unwrap_or(Os::Linux),

@@ -35,8 +35,8 @@ fn policy(flags: &Parsed) -> SigningPolicy {
         signer_name: "mkimage",
         adds_signature_nodes: false,
         single_key_signs_all: true,
-        // `prepare` looks at this itself, since some builds pass -k to every call.
         keeps_signatures: false,
+        // `prepare` looks at this itself, since some builds pass -k to every call.
         refuses_unused_keys: false,
         // mkimage reads such a node only when it has a key, and -o and -G fill its gaps.
         tolerates_incomplete_nodes: true,
@@ -87,8 +87,7 @@ pub fn prepare(
     if encrypts && flags.has('k') && (flags.has('G') || flags.has('N')) {
         return Err(lacking("mkfit cannot encrypt with -k while it signs with -G or -N"));
     }
-    if fit.signatures().next().is_none() && fit.images.iter().all(|image| image.cipher().is_none())
-    {
+    if !fit.has_signature_nodes() && fit.images.iter().all(|image| image.cipher().is_none()) {
         // Some builds pass -k to every call; the other options show that a signature is expected.
         let is_expected = "GKr".chars().any(|letter| flags.has(letter));
         let message = "a key was given, but no signature node asks for one, so nothing is signed";
