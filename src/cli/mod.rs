@@ -53,6 +53,7 @@ use command::{Cli, Command};
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    process::keep_freed_memory();
     process::clean_up_on_signals();
     let words: Vec<_> = std::env::args_os().collect();
     if let Some(finding) = secrets::misplaced(&words) {

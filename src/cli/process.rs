@@ -1,4 +1,4 @@
-//! Signals: however the process is asked to end, it leaves no temporary file.
+//! Settings of the whole process, which the library leaves to its host: signals and the allocator.
 
 use std::sync::Arc;
 
@@ -6,6 +6,17 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ};
 
 use crate::payload::temporary;
 
+/// By default glibc returns the buffers of each board or block to the kernel, which clears them again.
+pub fn keep_freed_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: the calls take no pointer, and no other thread runs yet.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 8 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 16 << 20);
+    }
+}
+
+/// However the process is asked to end, it leaves no temporary file.
 pub fn clean_up_on_signals() {
     // With this signal caught, a file size limit becomes a write error that names the file.
     let _ = signal_hook::flag::register(SIGXFSZ, Arc::new(false.into()));

@@ -120,3 +120,12 @@ fn a_payload_that_was_just_compressed_is_unpacked_again_once_it_changes() {
     payload.append(payload.clone());
     assert_eq!(outcome(&payload).flaw, Some(Flaw::SecondMember));
 }
+
+/// Their sorted bytes link up in many short circles, not in one list.
+#[test]
+fn bzip2_blocks_that_repeat_one_pattern_come_back() {
+    for (pattern, count) in [(&b"ab"[..], 10_000), (b"abc", 4096), (&sample(5000), 3)] {
+        let plain = pattern.repeat(count);
+        assert_eq!(unpacked(&packed(&plain, Compression::Bzip2), u64::MAX), (plain, None));
+    }
+}
