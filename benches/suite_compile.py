@@ -29,7 +29,7 @@ def run(bench: Bench) -> None:
     ours = bench.time("mkfit compile -b 0 $(<arm64) --out-dir out", before=fresh)
     each = pipe("$0", "${0%/*}", "out/${0##*/}.dtb")
     theirs = bench.time(f"xargs -a arm64 -n 1 -P {bench.cores} sh -c '{each}'", runs=1, before=fresh)
-    bench.faster(f"compile {len(arm64):,} arm64 boards", ours, "cpp and dtc", theirs, at_least=10)
+    bench.faster(f"compile {len(arm64):,} arm64 boards", ours, "cpp and dtc", theirs, at_least=30)
 
     def repeated(command: str) -> str:
         return f"for _ in {{1..20}}; do {command}; done"

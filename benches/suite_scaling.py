@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from measure import PROJECT, Bench
-from suite_build import write_source
+from sources import write_source
 
 # Larger inputs fall out of the CPU's caches, so linear work may take somewhat more than 10×.
 LINEAR = 15
