@@ -1,4 +1,4 @@
-//! The core's advice, in the words of each door's own options.
+//! The core's advice, in the words of each front end's own options.
 
 use crate::diagnostic::Advice;
 

@@ -2,7 +2,7 @@
 
 use super::Rule;
 
-/// A remedy that lies in the request, not in the files. Each door has its own options, so each
+/// A remedy that lies in the request, not in the files. Each front end has its own options, so each
 /// puts this into its own words, or leaves it out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Advice {

@@ -33,12 +33,12 @@ impl Error {
         Self::new(rule, file, format!("{} {problem}", file.display()))
     }
 
-    /// For a door, in the words of its own options.
+    /// For a front end, in the words of its own options.
     pub(crate) fn usage(message: impl Into<String>) -> Self {
         Finding::new(Rule::Usage, message).into()
     }
 
-    /// The request cannot be carried out on this input. The door words the ways out.
+    /// The request cannot be met on this input. The front end words the remedies.
     pub(crate) fn unmet(problem: impl Into<String>, ways_out: &[Advice]) -> Self {
         ways_out.iter().copied().fold(Finding::new(Rule::Usage, problem), Finding::advise).into()
     }

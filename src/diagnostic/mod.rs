@@ -3,8 +3,8 @@
 //! A check makes a `Finding` under a `Rule` from the one table, and says whether the fault is
 //! certain. It adds that to the run's `Report`, where the user's `Policy` alone decides whether it
 //! is dropped, a warning or an error. What work cannot go on past is returned as an `Error`
-//! instead. Nothing here or below the doors names a flag: a finding carries `Advice`, which each
-//! door puts into its own words. `render` turns findings into text, JSON, SARIF or JUnit.
+//! instead. Nothing here or below the front ends names a flag: a finding carries `Advice`, which each
+//! front end puts into its own words. `render` turns findings into text, JSON, SARIF or JUnit.
 
 mod advice;
 mod allowances;

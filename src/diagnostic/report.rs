@@ -223,7 +223,7 @@ impl Report {
         &self.unchecked
     }
 
-    /// Turns each finding's advice into help, in a door's own words.
+    /// Turns each finding's advice into help, in a front end's own words.
     pub fn word_advice(&mut self, words: fn(Advice) -> Option<String>) {
         let word = |it: &mut Finding| it.help.extend(it.advice.drain(..).filter_map(words));
         for finding in &mut self.findings {
@@ -232,7 +232,7 @@ impl Report {
         }
     }
 
-    /// Adds to each finding what only a door can know about it.
+    /// Adds to each finding what only a front end can know about it.
     pub fn add_help(&mut self, help: impl Fn(&Finding) -> Option<String>) {
         for finding in &mut self.findings {
             finding.help.extend(help(finding));

@@ -1,6 +1,6 @@
 //! Encrypting, signing and verifying a FIT.
 //!
-//! A door says what it wants in `Options`, and how it differs from other doors in a
+//! A front end says what it wants in `Options`, and how it differs from other front ends in a
 //! `SigningPolicy`. `request` adds the signature nodes that the options ask for. `Plan::make` then
 //! encrypts, lets `select` pair each node with its key, and gives every value its final length, so
 //! that the image can be laid out before any payload is read. Once the hashes are known,

@@ -1,4 +1,4 @@
-//! The habits of signing in which one door differs from another.
+//! The habits of signing in which one front end differs from another.
 
 /// The default is what mkfit's own commands and the library do.
 #[derive(Clone, Copy)]
