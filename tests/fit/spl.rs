@@ -149,6 +149,21 @@ fn the_dtb_and_a_kernel_are_judged_too() {
 }
 
 #[test]
+fn pack_keeps_a_compression_that_this_spl_unpacks() {
+    let scratch = Scratch::with_payloads();
+    scratch.mkfit("pack --kernel Image --load 0x40400000 --compress lz4 -o lz4.itb").ok();
+    scratch.mkfit("extract lz4.itb -o parts").ok();
+    let stored_with = |options: &str| {
+        uboot_config(&scratch, "2025.01", &format!("{BOARD} SPL_GZIP SPL_LZ4 {options}"));
+        let parts = "--kernel parts/kernel --load 0x40400000 --dtb alpha.dtb --dtb-load 0x48000000";
+        scratch.mkfit(&format!("pack {parts} --loader spl --uboot-config .config -o out")).ok();
+        scratch.mkfit("get out /images/kernel/compression").ok().stdout
+    };
+    assert_eq!(stored_with("").trim(), r#""gzip""#);
+    assert_eq!(stored_with("SPL_LOAD_FIT_FULL").trim(), r#""lz4""#);
+}
+
+#[test]
 fn an_overlay_that_spl_leaves_out_is_reported_once() {
     let scratch = Scratch::with_payloads();
     uboot_config(&scratch, "2025.01", BOARD);
