@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 use super::open::{self, Opened, Source};
 use super::{boards, source, verify};
 use crate::bindings::Bindings;
@@ -12,7 +10,6 @@ use crate::check::boot::Recompile;
 use crate::check::fit::Subject;
 use crate::check::{self};
 use crate::content::Unpack;
-use crate::diagnostic::progress::Task;
 use crate::diagnostic::{Error, Report, Result, Rule};
 use crate::dts::{self, Compiled, Compiler};
 use crate::fit::{Fit, Layout};
@@ -40,17 +37,13 @@ pub fn run(request: &Request, report: &mut Report) -> Result<()> {
         bindings: Bindings::load(&request.bindings, report)?,
         compiler: Compiler::new(request.source.clone()),
     };
-    let task = Task::start("checking", request.files.len() as u64);
     report.timed("check", |report| {
-        let check_one = |file: &PathBuf| {
-            let mut own = report.fork();
-            let outcome = checker.file(file, &mut own);
-            own.absorb(outcome);
-            task.advance(1);
-            own
-        };
-        let reports: Vec<Report> = threads::spread(&request.files).map(check_one).collect();
-        for (file, own) in request.files.iter().zip(reports) {
+        let outcomes =
+            threads::spread_reporting("checking", &request.files, report, |file, own| {
+                let outcome = checker.file(file, own);
+                own.absorb(outcome)
+            });
+        for (file, (_, own)) in request.files.iter().zip(outcomes) {
             report.merge(own, Some(&file.to_string_lossy()));
         }
     });

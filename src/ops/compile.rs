@@ -3,14 +3,11 @@
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
-use rayon::prelude::*;
-
 use super::inputs::{files_of_checks, has_extension};
 use super::uboot_tree::{LeftOut, Recipe};
 use crate::bindings::Bindings;
 use crate::boot::UbootConfig;
 use crate::check;
-use crate::diagnostic::progress::Task;
 use crate::diagnostic::{Advice, Error, IoContext, Report, Result};
 use crate::dtb::{self, WriteOptions};
 use crate::dts::{self, Compiled, Compiler};
@@ -93,14 +90,11 @@ fn try_depfile(path: &Path, request: &Request, pairs: &[(&Path, PathBuf)]) -> Re
 
 impl Compilation<'_> {
     fn compile_all(&self, pairs: &[(&Path, PathBuf)], report: &mut Report) -> Vec<Written> {
-        let task = Task::start("compiling", pairs.len() as u64);
-        let compile = |(source, output): &(&Path, PathBuf)| {
-            let mut own = report.fork();
-            let written = self.compile(source, output, &mut own);
-            task.advance(1);
-            (own.absorb(written), own)
-        };
-        let outcomes: Vec<_> = threads::spread(pairs).map(compile).collect();
+        let outcomes =
+            threads::spread_reporting("compiling", pairs, report, |(source, output), own| {
+                let written = self.compile(source, output, own);
+                own.absorb(written)
+            });
         let mut written = Vec::new();
         for ((source, _), (outcome, own)) in pairs.iter().zip(outcomes) {
             report.merge(own, Some(&source.to_string_lossy()));

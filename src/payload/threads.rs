@@ -10,6 +10,9 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use rayon::prelude::*;
 use rayon::{ThreadBuilder, ThreadPoolBuilder};
 
+use crate::diagnostic::progress::Task;
+use crate::diagnostic::Report;
+
 /// What a thread may take of the address space, with its stack, its malloc arena and its work.
 const ADDRESSES_OF_A_THREAD: libc::rlim_t = 256 << 20;
 
@@ -83,6 +86,24 @@ pub fn allowed() -> usize {
 pub fn spread<T: Sync>(items: &[T]) -> rayon::slice::Iter<'_, T> {
     want(items.len());
     items.par_iter()
+}
+
+/// Goes through the items in parallel, each with a report of its own for the caller to merge in
+/// order. `label` names the work in the progress line.
+pub fn spread_reporting<T: Sync, U: Send>(
+    label: &'static str,
+    items: &[T],
+    report: &Report,
+    work: impl Fn(&T, &mut Report) -> U + Sync,
+) -> Vec<(U, Report)> {
+    let task = Task::start(label, items.len() as u64);
+    let one = |item| {
+        let mut own = report.fork();
+        let outcome = work(item, &mut own);
+        task.advance(1);
+        (outcome, own)
+    };
+    spread(items).map(one).collect()
 }
 
 pub fn join<A: Send, B: Send>(

@@ -2,11 +2,8 @@
 
 use std::collections::HashMap;
 
-use rayon::prelude::*;
-
 use super::Subject;
 use crate::boot::{BootPlan, Origin, Part, Role};
-use crate::diagnostic::progress::Task;
 use crate::diagnostic::{Finding, Report, Result};
 use crate::payload::threads;
 use crate::tree::overlay::Overlaid;
@@ -88,17 +85,15 @@ pub fn judge_boards(
 ) -> Result<()> {
     let mut stacks = stacks(subject);
     stacks.retain(|stack| !stack.dtbs[0].is_overlay());
-    let task = Task::start("validating", stacks.len() as u64);
-    let validate = |stack: &Stack| {
-        let mut own = report.fork();
+    let validate = |stack: &Stack, own: &mut Report| -> Result<()> {
         if let Applied::Whole(tree) = apply(subject, &stack.dtbs)? {
-            judge(&tree, &mut own);
+            judge(&tree, own);
         }
-        task.advance(1);
-        Ok(own)
+        Ok(())
     };
-    let reports: Vec<_> = threads::spread(&stacks).map(validate).collect::<Result<_>>()?;
-    for (own, stack) in reports.into_iter().zip(&stacks) {
+    let outcomes = threads::spread_reporting("validating", &stacks, report, validate);
+    for ((outcome, own), stack) in outcomes.into_iter().zip(&stacks) {
+        outcome?;
         report.merge(own, stack.plans[0].name);
     }
     Ok(())

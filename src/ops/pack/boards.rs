@@ -178,15 +178,10 @@ impl Boards {
     ) -> Result<Vec<Stored>> {
         let compiler = Compiler::new(self.options.clone());
         let overlays = self.read_merged(&jobs, &compiler, report)?;
-        let task = Task::start("reading DTBs", jobs.len() as u64);
-        let read_one = |job: &Job| {
+        let outcomes = threads::spread_reporting("reading DTBs", &jobs, report, |job, own| {
             let merged: Vec<BoardDtb> = job.merged.iter().map(|it| overlays[it].clone()).collect();
-            let (mut own, command_line) = (report.fork(), request.command_line.as_deref());
-            let read = device_tree::read(&job.path, &compiler, &merged, command_line, &mut own);
-            task.advance(1);
-            (read, own)
-        };
-        let outcomes: Vec<_> = threads::spread(&jobs).map(read_one).collect();
+            device_tree::read(&job.path, &compiler, &merged, request.command_line.as_deref(), own)
+        });
         let (count, mut stored, mut places) = (jobs.len(), Vec::new(), HashMap::new());
         for (Job { name, .. }, (file, own)) in jobs.into_iter().zip(outcomes) {
             report.merge(own, None);

@@ -4,12 +4,9 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use rayon::prelude::*;
-
 use super::named_files;
 use crate::boot::Role;
 use crate::check;
-use crate::diagnostic::progress::Task;
 use crate::diagnostic::{did_you_mean, listed, Error, Finding, Report, Result, Rule};
 use crate::dtb::{self, WriteOptions};
 use crate::dts::{self, Compiled, Compiler};
@@ -58,19 +55,15 @@ pub(super) fn make_data(
     }
     let boards = BoardSources::new(find_sources(&fit, options, report), options);
 
-    let task = Task::start("preparing", images.len() as u64);
-    let outcomes: Vec<_> = report.timed("prepare", |report| {
-        let prepare = |&image: &Image| {
+    let outcomes = report.timed("prepare", |report| {
+        threads::spread_reporting("preparing", &images, report, |&image, own| {
             let (tree, boards) = (fit.tree, &boards);
             let mut maker = DataMaker { tree, image, boards, options, reading: Reading::default() };
-            let mut own = report.fork();
-            let data = maker.run(&mut own);
-            task.advance(1);
-            (image.id, own.absorb(data), maker.reading, own)
-        };
-        threads::spread(&images).map(prepare).collect()
+            let data = maker.run(own);
+            (image.id, own.absorb(data), maker.reading)
+        })
     });
-    for (image, data, read, own) in outcomes {
+    for ((image, data, read), own) in outcomes {
         report.merge(own, Some(&tree[image].name));
         let Some(data) = data else { continue };
         let node = &mut tree[image];
