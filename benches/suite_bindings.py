@@ -30,7 +30,8 @@ def compare(bench: Bench) -> None:
     ours = verdicts(about_bindings, "binding")
     parts = [json.loads(part.read_text()) for part in bench.folder.glob("peer-*.json")]
     theirs = verdicts([finding for part in parts for finding in part], "schema")
-    for job, whole in [("dt-validate's findings that mkfit has", theirs), ("mkfit's findings that it has", ours)]:
+    for owner, other, whole in [("dt-validate", "mkfit", theirs), ("mkfit", "dt-validate", ours)]:
+        job = f"{owner}'s findings that {other} reports too"
         share = len(ours & theirs) / len(whole)
         counts = f"{len(ours)} findings", f"dt-validate: {len(theirs)}"
         bench.row(job, *counts, f"{share:.1%}", f"{AGREEMENT:.0%}", share >= AGREEMENT)

@@ -56,7 +56,7 @@ def run(bench: Bench) -> None:
             time_verify(bench)
             peer = bench.time("mkimage -f image.its -k keys out", runs=3, before=clean)
             bench.faster(job, ours, "mkimage", peer, 8)
-    bench.within(job, signing[1000], "100", signing[100], 10)
+    bench.within(job, signing[1000], "100 configurations", signing[100], 10)
     bench.memory(job, signing[1000], 32)
     time_pss(bench)
 

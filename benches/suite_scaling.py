@@ -31,7 +31,7 @@ def compare(bench: Bench, job: str, count: int, prepare: Callable[[int], object]
     time, memory = large.seconds / small.seconds, large.resident_mib / small.resident_mib
     result = f"{time:.1f}× its time, {memory:.1f}× its memory"
     met = max(time, memory) <= LINEAR
-    bench.row(job.format(10 * count), str(large), f"a tenth: {small}", result, f"at most {LINEAR}×", met)
+    bench.row(job.format(10 * count), str(large), f"a tenth of that input: {small}", result, f"at most {LINEAR}×", met)
 
 
 def run(bench: Bench) -> None:
@@ -52,7 +52,7 @@ def run(bench: Bench) -> None:
         bench.shell("mkfit compile -@ base.dts one.dtso")
 
     overlay = "mkfit overlay base.dtb $(cat overlays) -o out"
-    compare(bench, "{:,} overlays on a base of 20 nodes for each", 300, write_overlays, overlay)
+    compare(bench, "apply {:,} overlays to a base with 20 nodes for each", 300, write_overlays, overlay)
 
     def write_boards(count: int) -> None:
         write_overlays(count)
@@ -75,7 +75,7 @@ def run(bench: Bench) -> None:
         (bench.folder / "tree.dts").write_text(f"/dts-v1/; / {{ {unknown} }};\n")
 
     check = "mkfit check tree.dts --bindings many.yaml --format json >out"
-    compare(bench, "check {:,} misspelt compatibles, against as many", 400, write_bindings, check)
+    compare(bench, "check {:,} misspelt compatibles against as many known ones", 400, write_bindings, check)
 
     def write_image(boards: int, mebibytes: int) -> None:
         bench.shell(f"head -c {mebibytes}M /dev/urandom >ramdisk; sync")
