@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::{Behaviour, BootPlan, Environment, FileFormat, Loader, Release, Role, UbootConfig};
 use crate::content::Os;
+use crate::payload::compress::Compression;
 
 #[derive(Clone, Debug, Default)]
 pub struct Target {
@@ -73,6 +74,16 @@ impl Target {
 
     pub fn is_barebox(&self) -> bool {
         self.loader == Some(Loader::Barebox)
+    }
+
+    /// With this option SPL takes U-Boot's own path through a FIT.
+    pub fn has_full_spl(&self) -> Option<bool> {
+        self.has("SPL_LOAD_FIT_FULL")
+    }
+
+    /// Whether its SPL can be built to unpack that. The compression's own option must be on too.
+    pub fn spl_has_compression(&self, compression: Compression) -> bool {
+        Loader::Spl.has_compression(compression) || self.has_full_spl() == Some(true)
     }
 
     /// Whether `bootm` is what starts a kernel.

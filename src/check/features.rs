@@ -7,6 +7,7 @@ use crate::diagnostic::{Finding, Rule};
 use crate::payload::compress::Compression;
 
 pub struct Features<'a> {
+    target: &'a Target,
     pub config: &'a UbootConfig,
     /// The file is for SPL, which has options of its own.
     for_spl: bool,
@@ -22,7 +23,7 @@ impl<'a> Features<'a> {
             || config.has("SPL")
                 && file.plans.iter().any(is_for_spl)
                 && !file.plans.iter().any(|plan| plan.has_kernel);
-        Some(Self { config, for_spl, reported: HashSet::new() })
+        Some(Self { target, config, for_spl, reported: HashSet::new() })
     }
 
     /// What this loader calls one of U-Boot's options. SPL reads only its own.
@@ -42,7 +43,7 @@ impl<'a> Features<'a> {
 
     /// The usual SPL unpacks nothing else, whatever is turned on; its walk says so.
     pub fn has_option_for(&self, compression: Compression) -> bool {
-        !self.for_spl || Loader::Spl.has_compression(compression) || self.has("LOAD_FIT_FULL")
+        !self.for_spl || self.target.spl_has_compression(compression)
     }
 
     /// Without signature support, SPL does not look at hashes either.

@@ -85,11 +85,6 @@ fn doubt_what_the_board_decides(walk: &mut Walk) {
     }
 }
 
-/// With this option SPL takes U-Boot's own path through a FIT.
-fn is_full(walk: &Walk) -> Option<bool> {
-    walk.boot.target.has("SPL_LOAD_FIT_FULL")
-}
-
 fn check_form<'a>(walk: &mut Walk<'a>, part: &'a Part<'a>) {
     let is_run =
         matches!(part.labels.os, Some(Os::UBoot | Os::ArmTrustedFirmware | Os::Opensbi | Os::Tee))
@@ -112,14 +107,14 @@ fn check_form<'a>(walk: &mut Walk<'a>, part: &'a Part<'a>) {
 
 fn check_packing<'a>(walk: &mut Walk<'a>, part: &'a Part<'a>) {
     let lacks = match part.packing() {
-        _ if is_full(walk) == Some(true) => return,
+        _ if walk.boot.target.has_full_spl() == Some(true) => return,
         _ if part.has_cipher => "is encrypted, and SPL does not decrypt".into(),
         Some(compression) if !Loader::Spl.has_compression(compression) => {
             format!("has compression `{}`, and SPL unpacks only gzip and lzma", compression.name())
         }
         _ => return,
     };
-    let is_certain = is_full(walk).is_some();
+    let is_certain = walk.boot.target.has_full_spl().is_some();
     walk.fault(Rule::UbootLacks, part, "compression", lacks)
         .certain(is_certain)
         .help("only CONFIG_SPL_LOAD_FIT_FULL adds that");

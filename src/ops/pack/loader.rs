@@ -17,8 +17,7 @@ fn has_compression(target: &Target, compression: Compression) -> bool {
     match target.loader {
         Some(Loader::Barebox) => Loader::Barebox.has_compression(compression),
         Some(Loader::Spl) => {
-            (Loader::Spl.has_compression(compression)
-                || target.has("SPL_LOAD_FIT_FULL") == Some(true))
+            target.spl_has_compression(compression)
                 && target.has(&format!("SPL_{option}")) != Some(false)
         }
         _ => target.has(&option) != Some(false),
